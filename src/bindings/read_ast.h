@@ -1,0 +1,28 @@
+// Converts CPython's `ast` objects into a syntax tree.
+//
+// Any depth of nesting is fine. The GIL must be held. An object of the wrong type raises
+// `TypeError`; an unknown kind of node, a cycle or a tree that breaks the grammar, `ValueError`.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <vector>
+
+#include "syntax/tree.h"
+
+namespace plait::bindings {
+
+/// Statements, and the way back from the tree to the objects that it was read from.
+struct Statements {
+  syntax::Tree tree;
+  syntax::Block block;
+  std::vector<nanobind::object> origins;  ///< The `ast.stmt` behind each `StmtId`.
+};
+
+/// Reads one `ast.stmt`, or a list or tuple of them.
+Statements read_statements(nanobind::handle statements);
+
+/// Reads an `ast.FunctionDef` or `ast.AsyncFunctionDef`.
+syntax::Function read_function(nanobind::handle funcdef);
+
+}  // namespace plait::bindings

@@ -1,0 +1,48 @@
+# The libraries that Plait builds on, each as a target: plait::llvm, plait::sleef, plait::threads.
+
+function(plait_require found name package)
+  if(NOT found)
+    message(FATAL_ERROR "Plait needs ${name}. On Debian and Ubuntu, `make setup` installs it (${package}).")
+  endif()
+endfunction()
+
+# Distributions install several versions of LLVM side by side; the newest is preferred.
+set(llvm_directories)
+foreach(version IN ITEMS 22 21 20 19)
+  list(APPEND llvm_directories "/usr/lib/llvm-${version}" "/usr/lib64/llvm${version}")
+endforeach()
+find_package(LLVM CONFIG QUIET HINTS ${llvm_directories})
+if(LLVM_FOUND AND (LLVM_VERSION_MAJOR LESS 19 OR LLVM_VERSION_MAJOR GREATER 22))
+  set(LLVM_FOUND FALSE)
+  unset(LLVM_DIR CACHE)
+endif()
+plait_require("${LLVM_FOUND}" "LLVM 19 to 22 with its static libraries (set LLVM_DIR to choose one)" llvm-22-dev)
+message(STATUS "Using LLVM ${LLVM_PACKAGE_VERSION}")
+
+llvm_map_components_to_libnames(llvm_libraries orcjit passes nativecodegen)
+separate_arguments(llvm_definitions NATIVE_COMMAND "${LLVM_DEFINITIONS}")
+add_library(plait::llvm INTERFACE IMPORTED)
+target_include_directories(plait::llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
+target_compile_options(plait::llvm INTERFACE ${llvm_definitions})
+target_link_libraries(plait::llvm INTERFACE ${llvm_libraries})
+# Unexported, so that it can share a process with another LLVM, such as Numba's or Mesa's.
+target_link_options(plait::llvm INTERFACE "LINKER:--exclude-libs,ALL")
+
+find_library(PLAIT_SLEEF_LIBRARY libsleef.so)
+plait_require("${PLAIT_SLEEF_LIBRARY}" "SLEEF as a shared library" libsleef-dev)
+add_library(plait::sleef INTERFACE IMPORTED)
+# Its routines are looked up by name at run time, so the linker sees no use of it.
+target_link_libraries(plait::sleef INTERFACE
+  "-Wl,--push-state,--no-as-needed,${PLAIT_SLEEF_LIBRARY},--pop-state" ${CMAKE_DL_LIBS})
+
+find_package(Threads REQUIRED)
+add_library(plait::threads INTERFACE IMPORTED)
+target_link_libraries(plait::threads INTERFACE Threads::Threads)
+
+find_package(Python 3.11 QUIET COMPONENTS Interpreter Development.Module NumPy)
+plait_require("${Python_FOUND}" "Python 3.11 or later with its headers and NumPy" python3-dev)
+
+execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+find_package(nanobind CONFIG QUIET)
+plait_require("${nanobind_FOUND}" nanobind "with pip")

@@ -1,0 +1,40 @@
+# How all of Plait's C++ is compiled and linked.
+include(CheckLinkerFlag)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+
+find_program(PLAIT_CCACHE ccache)
+if(PLAIT_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  # With paths taken relative to the checkout, all checkouts share their cache entries.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env "CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}" "${PLAIT_CCACHE}")
+endif()
+
+foreach(linker IN ITEMS lld mold gold)
+  check_linker_flag(CXX "-fuse-ld=${linker}" PLAIT_HAS_${linker})
+  if(PLAIT_HAS_${linker})
+    add_link_options("-fuse-ld=${linker}")
+    break()
+  endif()
+endforeach()
+
+# Arithmetic done at compile time must round as NumPy's does, so it is never contracted.
+set(PLAIT_COMPILE_OPTIONS -ffp-contract=off -Wall -Wextra -Wno-missing-field-initializers)
+if(PLAIT_WARNINGS_AS_ERRORS)
+  list(APPEND PLAIT_COMPILE_OPTIONS -Werror)
+endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # GCC raises these falsely on correct uses of std::string, std::optional and std::vector.
+  list(APPEND PLAIT_COMPILE_OPTIONS -Wno-restrict -Wno-maybe-uninitialized -Wno-stringop-overflow)
+endif()

@@ -1,0 +1,12 @@
+nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE NOSTRIP
+  module.cpp
+)
+target_link_libraries(_core PRIVATE plait_support Python::NumPy)
+target_compile_definitions(_core PRIVATE NPY_NO_DEPRECATED_API=NPY_2_0_API_VERSION NPY_TARGET_VERSION=NPY_2_0_API_VERSION)
+
+if(SKBUILD)
+  install(TARGETS _core LIBRARY DESTINATION plait)
+else()
+  # Beside the Python files, so that the checkout can be imported as it stands.
+  set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_SOURCE_DIR}/python/plait")
+endif()

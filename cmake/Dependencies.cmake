@@ -19,7 +19,7 @@ endif()
 plait_require("${LLVM_FOUND}" "LLVM 19 to 22 with its static libraries (set LLVM_DIR to choose one)" llvm-22-dev)
 message(STATUS "Using LLVM ${LLVM_PACKAGE_VERSION}")
 
-llvm_map_components_to_libnames(llvm_libraries orcjit passes nativecodegen)
+llvm_map_components_to_libnames(llvm_libraries orcjit passes native)
 separate_arguments(llvm_definitions NATIVE_COMMAND "${LLVM_DEFINITIONS}")
 add_library(plait::llvm INTERFACE IMPORTED)
 target_include_directories(plait::llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
@@ -36,8 +36,10 @@ target_link_libraries(plait::sleef INTERFACE
   "-Wl,--push-state,--no-as-needed,${PLAIT_SLEEF_LIBRARY},--pop-state" ${CMAKE_DL_LIBS})
 
 find_package(Threads REQUIRED)
+find_library(PLAIT_PTHREADPOOL_LIBRARY pthreadpool)
+plait_require("${PLAIT_PTHREADPOOL_LIBRARY}" pthreadpool libpthreadpool-dev)
 add_library(plait::threads INTERFACE IMPORTED)
-target_link_libraries(plait::threads INTERFACE Threads::Threads)
+target_link_libraries(plait::threads INTERFACE "${PLAIT_PTHREADPOOL_LIBRARY}" Threads::Threads)
 
 find_package(Python 3.11 QUIET COMPONENTS Interpreter Development.Module NumPy)
 plait_require("${Python_FOUND}" "Python 3.11 or later with its headers and NumPy" python3-dev)

@@ -1,0 +1,171 @@
+#include "runtime/threads.h"
+
+#include <pthread.h>
+#include <pthreadpool.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <atomic>
+#include <charconv>
+#include <chrono>
+#include <cstdlib>
+#include <stdexcept>
+#include <string_view>
+#include <thread>
+
+#include "support/text.h"
+
+namespace plait::runtime {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using Task = void (*)(void* context, std::int64_t index);
+
+/// A wait this long is the scheduler's doing: waking a worker takes far less.
+constexpr std::chrono::microseconds kShortestStall{1000};
+/// After a stall, loops run serially for this many times its length, up to a limit.
+constexpr int kBackOffFactor = 8;
+constexpr std::chrono::milliseconds kLongestBackOff{100};
+
+bool is_valid_count(int count) { return count >= 1 && count <= kMostThreads; }
+
+std::string_view count_in_environment() {
+  const char* text = std::getenv("PLAIT_NUM_THREADS");
+  return text != nullptr ? text : "";
+}
+
+int usable_cpus() {
+  cpu_set_t cpus;
+  const int count = sched_getaffinity(0, sizeof cpus, &cpus) == 0
+                        ? CPU_COUNT(&cpus)
+                        : static_cast<int>(std::thread::hardware_concurrency());
+  return std::clamp(count, 1, kMostThreads);
+}
+
+/// Zero if the environment holds no valid count.
+int default_count() {
+  const std::string_view text = count_in_environment();
+  if (text.empty()) return usable_cpus();
+  int count = 0;
+  const char* end = text.data() + text.size();
+  return std::from_chars(text.data(), end, count).ptr == end && is_valid_count(count) ? count : 0;
+}
+
+/// Zero until it is set or first needed.
+std::atomic<int> chosen_count = 0;
+
+/// Zero if none was set and the environment holds no valid one.
+int current_count() {
+  int count = chosen_count.load(std::memory_order_relaxed);
+  if (count != 0) return count;
+  chosen_count.compare_exchange_strong(count, default_count());
+  return chosen_count;
+}
+
+/// One parallel loop, which notes when its caller ran out of tasks.
+struct Loop {
+  Task task;
+  void* context;
+  std::thread::id caller;
+  alignas(64) Clock::time_point caller_idle_since;  ///< Off the cache line that the workers read.
+
+  static void run_task(void* self, std::size_t index) {
+    Loop& loop = *static_cast<Loop*>(self);
+    loop.task(loop.context, static_cast<std::int64_t>(index));
+    if (std::this_thread::get_id() == loop.caller) loop.caller_idle_since = Clock::now();
+  }
+};
+
+/// The one pool of the process. It serves one caller at a time, and nobody waits for it.
+/// It is never destroyed, since a thread may still be in a loop when the process exits.
+class Workers {
+ public:
+  /// False, with no task run, if the workers are not to be had.
+  bool try_run(int threads, std::int64_t tasks, Task task, void* context) {
+    if (taken_.test_and_set(std::memory_order_acquire)) return false;
+    if (pool_ == nullptr || threads != threads_) restart(threads);
+    const bool available = pool_ != nullptr && Clock::now() >= back_off_until_;
+    if (available) run(tasks, task, context);
+    taken_.clear(std::memory_order_release);
+    return available;
+  }
+
+  void try_rest() {
+    if (!spinning_.load(std::memory_order_relaxed)) return;
+    if (taken_.test_and_set(std::memory_order_acquire)) return;
+    rest();
+    taken_.clear(std::memory_order_release);
+  }
+
+  /// For the child of a `fork`, where the pool's threads do not exist and its locks may be held.
+  void abandon() {
+    pool_ = nullptr;
+    spinning_ = false;
+    taken_.clear();
+  }
+
+ private:
+  void restart(int threads) {
+    pthreadpool_destroy(pool_);
+    pool_ = pthreadpool_create(threads);
+    threads_ = threads;
+    back_off_until_ = {};
+  }
+
+  void run(std::int64_t tasks, Task task, void* context) {
+    const Clock::time_point start = Clock::now();
+    Loop loop{task, context, std::this_thread::get_id(), start};
+    pthreadpool_parallelize_1d(pool_, Loop::run_task, &loop, tasks, 0);
+    spinning_.store(true, std::memory_order_relaxed);
+
+    // A loop ends only when every worker has checked in, so a worker that has lost its CPU costs a
+    // whole time slice. If that wait outweighed all the work, running serially is faster for now.
+    const Clock::time_point end = Clock::now();
+    const Clock::duration waited = end - loop.caller_idle_since;
+    if (waited > kShortestStall && waited > threads_ * (loop.caller_idle_since - start)) {
+      back_off_until_ = end + std::min<Clock::duration>(kBackOffFactor * waited, kLongestBackOff);
+      rest();
+    }
+  }
+
+  // The pool sleeps only as part of a loop, and runs a loop of one task without its workers.
+  void rest() {
+    pthreadpool_parallelize_1d(pool_, [](void*, std::size_t) {}, nullptr, 2, PTHREADPOOL_FLAG_YIELD_WORKERS);
+    spinning_.store(false, std::memory_order_relaxed);
+  }
+
+  std::atomic_flag taken_;
+  std::atomic<bool> spinning_ = false;
+  pthreadpool_t pool_ = nullptr;
+  int threads_ = 0;
+  Clock::time_point back_off_until_;
+};
+
+constinit Workers workers;
+[[maybe_unused]] const int kForkHandler = pthread_atfork(nullptr, nullptr, [] { workers.abandon(); });
+
+}  // namespace
+
+int thread_count() {
+  if (const int count = current_count()) return count;
+  throw std::invalid_argument(cat("PLAIT_NUM_THREADS must be a whole number from 1 to ", kMostThreads,
+                                  ", not '", count_in_environment(), "'"));
+}
+
+void set_thread_count(int count) {
+  if (!is_valid_count(count)) {
+    throw std::invalid_argument(
+        cat("the number of threads must be from 1 to ", kMostThreads, ", not ", count));
+  }
+  chosen_count = count;
+}
+
+void parallel_for(std::int64_t tasks, Task task, void* context) noexcept {
+  const int threads = current_count();
+  if (tasks > 1 && threads > 1 && workers.try_run(threads, tasks, task, context)) return;
+  for (std::int64_t index = 0; index < tasks; ++index) task(context, index);
+}
+
+void rest_workers() noexcept { workers.try_rest(); }
+
+}  // namespace plait::runtime

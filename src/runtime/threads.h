@@ -1,0 +1,34 @@
+// The worker threads over which compiled code splits its loops.
+#pragma once
+
+#include <cstdint>
+
+namespace plait::runtime {
+
+inline constexpr int kMostThreads = 1024;
+
+/// How many threads share a parallel loop, the caller included: the count last set, or else
+/// `PLAIT_NUM_THREADS`, or else the number of CPUs on which the process may run.
+///
+/// Throws `std::invalid_argument` if the variable is needed and holds no valid count.
+int thread_count();
+
+/// Throws `std::invalid_argument` unless `count` is from 1 to `kMostThreads`.
+void set_thread_count(int count);
+
+/// Calls `task(context, index)` once for each index below `tasks`, in any order and on any threads,
+/// and returns when all have finished. Each thread starts on a contiguous share, then steals.
+///
+/// May be called from many threads at once, from a task, and after `fork`. The caller runs all tasks
+/// itself while the workers serve another loop, while other programs keep them off the CPUs, and
+/// where `thread_count` would throw.
+void parallel_for(std::int64_t tasks, void (*task)(void* context, std::int64_t index),
+                  void* context) noexcept;
+
+/// Puts the workers to sleep until the next loop. Call it before anything else needs the CPUs, as on
+/// returning to Python: after a loop they spin for tens of milliseconds, waiting for another.
+///
+/// Costs a microsecond after a loop, and next to nothing when they are asleep already.
+void rest_workers() noexcept;
+
+}  // namespace plait::runtime

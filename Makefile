@@ -1,17 +1,81 @@
+# Every target first installs what it needs and rebuilds what has changed.
+#
+#   make demo      run a few programs plain and compiled
+#   make test      run all tests; ONLY="pattern" selects Python tests as pytest's -k does
+#   make bench     time the workloads; ONLY="heat3d iir_filter" selects some
+#   make lint      check formatting, lints and types
+#   make format    reformat all code
+#   make build     build the extension module into python/plait/, which .venv/ imports
+#   make setup     install the dependencies and build
+#   make clean     remove what was built
+#
+# Each git worktree has its own build, and shares .venv/ and ccache with the main checkout.
+
 BUILD ?= build
-PYTHON := .venv/bin/python
+JOBS ?= $(shell nproc)
+BIN := .venv/bin
 
-export PYTHONPATH := $(CURDIR)/python
+# This checkout's package, even where .venv/ belongs to another; and the workloads, for the benchmarks.
+export PYTHONPATH := $(CURDIR)/python:$(CURDIR)/tests
 
-.PHONY: build
+ninja = flock $(BUILD) ninja -C $(BUILD) -j $(JOBS)
+cpp_files = $(shell find src tests -name '*.cpp' -o -name '*.h')
+llvm_tool = $(or $(firstword $(foreach suffix,-22 -21 -20 -19,$(shell command -v $(1)$(suffix)))),$(1))
+
+.PHONY: build setup demo test test-cpp test-python bench lint lint-cpp lint-python format clean
+.NOTPARALLEL:
 
 build: $(BUILD)/build.ninja
-	@flock $(BUILD) cmake --build $(BUILD) --target _core --parallel $$(nproc)
+	@$(ninja) _core
 
-$(BUILD)/build.ninja: | .venv
-	cmake -S . -B $(BUILD) -G Ninja -DPython_EXECUTABLE=$(CURDIR)/$(PYTHON) \
+setup: build
+
+demo: build
+	@$(BIN)/python benchmarks/demo.py
+
+test: test-cpp test-python
+
+test-cpp: $(BUILD)/build.ninja
+	@$(ninja) plait_tests
+	$(BUILD)/tests/cpp/plait_tests --gtest_brief=1
+
+test-python: build
+	$(BIN)/python -m pytest $(if $(ONLY),-k "$(ONLY)")
+
+bench: build $(BUILD)/bench.ready
+	@$(BIN)/python benchmarks/bench.py $(ONLY)
+
+lint: lint-python lint-cpp
+
+lint-python: $(BUILD)/lint.ready
+	$(BIN)/ruff format --check
+	$(BIN)/ruff check
+	$(BIN)/mypy
+
+lint-cpp: $(BUILD)/build.ninja $(BUILD)/lint.ready
+	@$(call llvm_tool,clang-format) --dry-run --Werror $(cpp_files)
+	@printf '%s\n' $(filter %.cpp,$(cpp_files)) | \
+	  xargs -n 1 -P $(JOBS) $(call llvm_tool,clang-tidy) -p $(BUILD) --quiet
+
+format: $(BUILD)/lint.ready
+	@$(call llvm_tool,clang-format) -i $(cpp_files)
+	$(BIN)/ruff check --select I --fix
+	$(BIN)/ruff format
+
+clean:
+	rm -rf $(BUILD) python/plait/_core.*.so
+
+# From here on Ninja runs CMake again whenever that is needed.
+$(BUILD)/build.ninja: | $(BUILD)/develop.ready
+	cmake -S . -B $(BUILD) -G Ninja -DPython_EXECUTABLE="$(CURDIR)/$(BIN)/python" \
 	  -DPLAIT_WARNINGS_AS_ERRORS=ON -DPLAIT_BUILD_TESTS=ON
 
-# A linked worktree borrows the environment of the main checkout.
-.venv:
-	ln -s "$$(git rev-parse --path-format=absolute --git-common-dir)/../.venv" $@
+$(BUILD)/develop.ready $(BUILD)/lint.ready $(BUILD)/bench.ready: \
+    $(BUILD)/%.ready: scripts/setup.sh pyproject.toml .venv/pyvenv.cfg
+	@scripts/setup.sh $*
+	@mkdir -p $(BUILD) && touch $@
+
+$(BUILD)/lint.ready $(BUILD)/bench.ready: | $(BUILD)/develop.ready
+
+# Made by scripts/setup.sh. While it is absent, the set-up counts as out of date.
+.venv/pyvenv.cfg:

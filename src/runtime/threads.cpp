@@ -47,8 +47,8 @@ int default_count() {
   const std::string_view text = count_in_environment();
   if (text.empty()) return usable_cpus();
   int count = 0;
-  const char* end = text.data() + text.size();
-  return std::from_chars(text.data(), end, count).ptr == end && is_valid_count(count) ? count : 0;
+  const char* end = std::from_chars(text.data(), text.data() + text.size(), count).ptr;
+  return end == text.data() + text.size() && is_valid_count(count) ? count : 0;
 }
 
 /// Zero until it is set or first needed.

@@ -16,6 +16,7 @@ import warnings
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from types import ModuleType
 
 import plait
 from conformance import conform
@@ -87,6 +88,14 @@ def peak_bytes(function: Callable, args: tuple) -> int:
     return max(resident_peak() - before, 0)
 
 
+def numba_port(workload: str, original: ModuleType) -> Callable:
+    port = conform.load(NUMBA_PORTS / f"{workload}.py", with_source=True)
+    # A port declares its own twin of a result's class, which would not compare as the same type.
+    classes = {name: value for name, value in vars(original).items() if isinstance(value, type)}
+    vars(port).update({name: classes[name] for name in classes.keys() & vars(port).keys()})
+    return port.run
+
+
 def measure_here(workload: str, implementation: str) -> Measurement:
     module = conform.load(WORKLOADS / f"{workload}.py", with_source=True)
 
@@ -102,7 +111,7 @@ def measure_here(workload: str, implementation: str) -> Measurement:
             case "plait":
                 function = plait.jit(module.run)
             case "numba":
-                function = conform.load(NUMBA_PORTS / f"{workload}.py", with_source=True).run
+                function = numba_port(workload, module)
             case _:
                 sys.exit(f"there is no implementation called {implementation}")
         timed = Stopwatch(function)

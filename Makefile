@@ -67,7 +67,7 @@ clean:
 
 # From here on Ninja runs CMake again whenever that is needed.
 $(BUILD)/build.ninja: | $(BUILD)/develop.ready
-	cmake -S . -B $(BUILD) -G Ninja -DPython_EXECUTABLE="$(CURDIR)/$(BIN)/python" \
+	cmake -S . -B $(BUILD) -G Ninja -DPython_EXECUTABLE="$$(realpath $(BIN))/python" \
 	  -DPLAIT_WARNINGS_AS_ERRORS=ON -DPLAIT_BUILD_TESTS=ON
 
 $(BUILD)/develop.ready $(BUILD)/lint.ready $(BUILD)/bench.ready: \

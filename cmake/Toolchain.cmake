@@ -17,8 +17,9 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
 find_program(PLAIT_CCACHE ccache)
 if(PLAIT_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-  # With paths taken relative to the checkout, all checkouts share their cache entries.
-  set(CMAKE_CXX_COMPILER_LAUNCHER env "CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}" "${PLAIT_CCACHE}")
+  # Worktrees share cache entries: paths into src/ are made relative, and those into their common
+  # .venv/ stay absolute.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env "CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}/src" "${PLAIT_CCACHE}")
 endif()
 
 foreach(linker IN ITEMS lld mold gold)

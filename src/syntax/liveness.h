@@ -19,7 +19,7 @@ class LiveSet {
  public:
   LiveSet(const LivenessSolution& solution, std::uint32_t point) : solution_(&solution), point_(point) {}
 
-  /// One hash lookup and one bit test.
+  /// A hash lookup and a search in a short vector.
   [[nodiscard]] bool contains(std::string_view name) const;
   [[nodiscard]] NameSet names() const;
 

@@ -1,4 +1,9 @@
 // The extension module `plait._core`.
 #include <nanobind/nanobind.h>
 
-NB_MODULE(_core, module) { module.doc() = "Plait's compiler and runtime."; }
+#include "bindings/source_analysis.h"
+
+NB_MODULE(_core, module) {
+  module.doc() = "Plait's compiler and runtime.";
+  plait::bindings::bind_source_analysis(module);
+}

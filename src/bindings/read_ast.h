@@ -22,7 +22,10 @@ struct Statements {
 /// Reads one `ast.stmt`, or a list or tuple of them.
 Statements read_statements(nanobind::handle statements);
 
-/// Reads an `ast.FunctionDef` or `ast.AsyncFunctionDef`.
+/// Reads an `ast.FunctionDef` or `ast.AsyncFunctionDef`, as a block of one statement.
+Statements read_definition(nanobind::handle funcdef);
+
+/// The same, for callers that need no way back to the `ast`.
 syntax::Function read_function(nanobind::handle funcdef);
 
 }  // namespace plait::bindings

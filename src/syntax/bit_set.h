@@ -39,8 +39,9 @@ class BitSet {
       }
     }
     if (added.empty()) return grew;
-    const auto middle = words_.insert(words_.end(), added.begin(), added.end());
-    std::ranges::inplace_merge(words_, middle, {}, &Word::index);
+    std::vector<Word> merged(words_.size() + added.size());
+    std::ranges::merge(words_, added, merged.begin(), {}, &Word::index, &Word::index);
+    words_ = std::move(merged);
     return true;
   }
 

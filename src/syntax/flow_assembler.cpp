@@ -38,7 +38,8 @@ void FlowAssembler::assemble(MayRaise /*raise*/) {
 }
 
 void FlowAssembler::assemble(Hide hide) {
-  if ((hidden_[hide.name] += hide.change) == 0) hidden_.erase(hide.name);
+  hidden_[hide.name] += hide.change;
+  if (hidden_[hide.name] == 0) hidden_.erase(hide.name);
 }
 
 void FlowAssembler::assemble(Label label) {

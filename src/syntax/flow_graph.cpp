@@ -44,7 +44,7 @@ class Builder {
       planned_.clear();
       const Step step = std::move(stack.back());
       stack.pop_back();
-      std::visit([this](const auto& kind) { run(kind); }, step);
+      std::visit([&](const auto& kind) { run(kind); }, step);
     }
     return std::move(graph_);
   }

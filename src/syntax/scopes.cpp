@@ -74,7 +74,7 @@ class Resolver {
     while (!pending_.empty()) {
       std::tie(node_, here_) = pending_.back();
       pending_.pop_back();
-      std::visit([this](auto id) { std::visit([this](const auto& node) { visit(node); }, tree_[id].node); },
+      std::visit([this](auto id) { std::visit([&](const auto& node) { visit(node); }, tree_[id].node); },
                  node_);
     }
   }

@@ -32,7 +32,7 @@ class Verifier {
       kind_ = std::visit([]<class Node>(const Node&) { return kSchema<Node>.name; }, tree_[id].node);
       line_ = tree_[id].position.line;
       for (const NodeId child : children(tree_, id)) check_link(id, child);
-      if (!defect_) std::visit([this](const auto& node) { check(node); }, tree_[id].node);
+      if (!defect_) std::visit([&](const auto& node) { check(node); }, tree_[id].node);
     }
   }
 

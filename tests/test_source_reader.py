@@ -29,6 +29,11 @@ def body(function):
     return ast.unparse(read(function).body)
 
 
+def run_python(*arguments):
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
+    return subprocess.check_output([sys.executable, *arguments], env=environment, text=True)
+
+
 @pytest.fixture
 def path(tmp_path):
     return tmp_path / "module.py"
@@ -141,6 +146,12 @@ def test_a_notebook_cell(monkeypatch):
     assert body(namespace["f"]) == "return math.sin(x)"
 
 
+@pytest.mark.skipif(sys.version_info < (3, 13), reason="older versions keep no source for -c")
+def test_a_command_line():
+    command = "import plait._source as s\ndef f(): pass\nprint(s.read_function(f.__code__, {}).name)"
+    assert run_python("-c", command) == "f\n"
+
+
 def test_a_zipped_module(tmp_path):
     with ZipFile(tmp_path / "modules.zip", "w") as archive:
         archive.writestr("zipped.py", "def f(): return 1")
@@ -236,8 +247,7 @@ def test_asserts_that_python_dropped_are_dropped(path):
     path.write_text(
         "\n".join([*lines, "print(ast.unparse(plait._source.read_function(f.__code__, {}).body))"])
     )
-    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
-    assert subprocess.check_output([sys.executable, "-O", path], env=environment, text=True) == "pass\n"
+    assert run_python("-O", path) == "pass\n"
 
 
 @pytest.mark.parametrize("module", [argparse, dataclasses, inspect, textwrap])

@@ -63,7 +63,7 @@ def read_function(code: CodeType, globals: dict[str, Any]) -> ast.FunctionDef:
     ``lambda``.
     """
     reason = "its source is not available"
-    for text in _candidate_texts(code.co_filename, globals):
+    for text in _candidate_texts(code, globals):
         try:
             found = _parse(text, code.co_flags & _FUTURE_FLAGS).find(code)
         except (SyntaxError, ValueError, RecursionError, MemoryError):
@@ -74,9 +74,14 @@ def read_function(code: CodeType, globals: dict[str, Any]) -> ast.FunctionDef:
     raise SourceUnavailable(reason)
 
 
-def _candidate_texts(filename: str, globals: dict[str, Any]) -> Iterator[str]:
+def _candidate_texts(code: CodeType, globals: dict[str, Any]) -> Iterator[str]:
     """What linecache remembers, then what is on disk now. Either may be the stale one."""
-    if lines := linecache.getlines(filename, globals):
+    filename = code.co_filename
+    lines = linecache.getlines(filename, globals)
+    # From 3.13, what was typed at the prompt or given to `-c` is filed under its code object.
+    if not lines and hasattr(linecache, "_getlines_from_code"):
+        lines = linecache._getlines_from_code(code)
+    if lines:
         yield "".join(line if line.endswith("\n") else line + "\n" for line in lines).removeprefix("\ufeff")
     # A frozen module, or one imported before a change of directory, is found only by `__file__`.
     is_frozen = filename.startswith("<frozen ")

@@ -500,6 +500,10 @@ def test_the_standard_library(name):
     functions = [
         node for node in ast.walk(module) if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
     ]
+    # From 3.14 the symbol table leaves out the annotations of local variables.
+    for node in ast.walk(module):
+        if isinstance(node, ast.AnnAssign):
+            node.annotation = ast.Constant(None)
     assert source.exposed_uses(module.body) >= source.exposed_uses(module.body[:1])
     for funcdef in functions:
         text = ast.unparse(funcdef)

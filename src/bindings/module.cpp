@@ -1,9 +1,11 @@
 // The extension module `plait._core`.
 #include <nanobind/nanobind.h>
 
+#include "bindings/dispatcher.h"
 #include "bindings/source_analysis.h"
 
 NB_MODULE(_core, module) {
   module.doc() = "Plait's compiler and runtime.";
+  plait::bindings::bind_dispatcher(module);
   plait::bindings::bind_source_analysis(module);
 }

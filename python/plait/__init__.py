@@ -1,0 +1,15 @@
+"""Plait compiles Python and NumPy functions into fused, vectorised, threaded machine code."""
+
+from plait import analysis
+from plait._errors import CompilerBugWarning, FallbackWarning, UnsupportedError
+from plait._jit import get_num_threads, jit, set_num_threads
+
+__all__ = [
+    "CompilerBugWarning",
+    "FallbackWarning",
+    "UnsupportedError",
+    "analysis",
+    "get_num_threads",
+    "jit",
+    "set_num_threads",
+]

@@ -1,0 +1,28 @@
+"""What Plait raises and warns of."""
+
+
+class UnsupportedError(Exception):
+    """A function that was jitted with ``strict=True`` uses something that Plait does not compile."""
+
+    __module__ = "plait"
+
+    def __init__(self, filename: str, lineno: int, reason: str) -> None:
+        super().__init__(filename, lineno, reason)
+        self.filename = filename
+        self.lineno = lineno
+        self.reason = reason
+
+    def __str__(self) -> str:
+        return f"{self.filename}:{self.lineno}: {self.reason}"
+
+
+class FallbackWarning(UserWarning):
+    """A function runs in the interpreter, because it uses something that Plait does not compile."""
+
+    __module__ = "plait"
+
+
+class CompilerBugWarning(UserWarning):
+    """A function runs in the interpreter, because of a fault in Plait."""
+
+    __module__ = "plait"

@@ -1,0 +1,109 @@
+"""The decorator, and what happens when a function cannot be compiled."""
+
+import functools
+import operator
+import os
+import warnings
+from collections.abc import Callable
+from types import FunctionType, MethodType
+from typing import Any, TypeVar, cast, overload
+
+from plait import _core
+from plait._errors import CompilerBugWarning, FallbackWarning, UnsupportedError
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+class _Fallback:
+    """Hears why a call cannot run compiled. Returning lets the interpreter run it."""
+
+    def __init__(self, name: str, strict: bool) -> None:
+        self._name = name
+        self._strict = strict
+        self._warned = False
+
+    def __call__(self, failure: tuple[str, int, str] | str, *, midway: bool = False) -> None:
+        """``failure`` is a file, a line and a reason, or else the text of a fault in the compiler."""
+        if isinstance(failure, str):
+            report = f"Plait failed to compile {self._name}(); please report this bug: {failure}"
+            if self._strict:
+                raise CompilerBugWarning(report)
+            self._warn(CompilerBugWarning(report))
+            return
+        error = UnsupportedError(*failure)
+        if self._strict:
+            raise OverflowError(str(error)) if midway else error
+        self._warn(FallbackWarning(f"{self._name}() runs in the interpreter: {error}"))
+
+    def _warn(self, warning: Warning) -> None:
+        if not self._warned:
+            warnings.warn(warning, stacklevel=3)
+            self._warned = True
+
+
+def _compile(fn: Any, strict: bool, fastmath: bool) -> Any:
+    if isinstance(fn, staticmethod | classmethod):
+        return type(fn)(_compile(fn.__func__, strict, fastmath))
+    if isinstance(fn, MethodType):
+        return MethodType(_compile(fn.__func__, strict, fastmath), fn.__self__)
+    if not callable(fn):
+        raise TypeError(f"jit needs a function, not {type(fn).__name__!r}; its options are keywords")
+    if os.environ.get("PLAIT_DISABLE", "0") not in ("", "0"):
+        return fn
+
+    function = _core.without_jit(fn)
+    fallback = _Fallback(getattr(function, "__qualname__", type(function).__name__), strict)
+    if isinstance(function, FunctionType):
+        return functools.update_wrapper(_core.make_dispatcher(function, fallback, fastmath), function)
+
+    @functools.wraps(function, updated=())
+    def uncompiled(*args: Any, **kwargs: Any) -> Any:
+        fallback(("<unknown>", 0, f"it is a {type(function).__name__}, not a function written in Python"))
+        return function(*args, **kwargs)
+
+    return uncompiled
+
+
+@overload
+def jit(
+    fn: _Function, *, strict: bool = False, device: str = "cpu", fastmath: bool = False, cache: bool = True
+) -> _Function: ...
+@overload
+def jit(
+    fn: None = None, *, strict: bool = False, device: str = "cpu", fastmath: bool = False, cache: bool = True
+) -> Callable[[_Function], _Function]: ...
+def jit(
+    fn: _Function | None = None,
+    *,
+    strict: bool = False,
+    device: str = "cpu",
+    fastmath: bool = False,
+    cache: bool = True,
+) -> _Function | Callable[[_Function], _Function]:
+    """Compile a function, and the functions that it calls, when it is first called.
+
+    Args:
+        fn: The function. Leave it out to pass options: ``@jit(strict=True)``.
+        strict: Raise `UnsupportedError` for what cannot be compiled. Otherwise the function runs in the
+            interpreter, with one `FallbackWarning`.
+        device: Where to run. Only ``"cpu"`` exists.
+        fastmath: Let a product and a sum be rounded once, together, which changes the last bits.
+        cache: Permit keeping compiled code on disk. None is kept there at present.
+    """
+    if device != "cpu":
+        raise ValueError(f"unknown device {device!r}; the only one is 'cpu'")
+
+    def decorate(function: _Function) -> _Function:
+        return cast("_Function", _compile(function, bool(strict), bool(fastmath)))
+
+    return decorate if fn is None else decorate(fn)
+
+
+def get_num_threads() -> int:
+    """How many threads share a large loop. At first ``PLAIT_NUM_THREADS``, or else the number of CPUs."""
+    return _core.thread_count()
+
+
+def set_num_threads(n: int) -> None:
+    """Set how many threads share a large loop, for the whole process. Results do not depend on it."""
+    _core.set_thread_count(operator.index(n))

@@ -1,0 +1,312 @@
+#include "bindings/inputs.h"
+
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+
+#include <algorithm>
+#include <cstring>
+#include <map>
+
+#include "bindings/dispatcher.h"
+
+namespace plait::bindings {
+namespace {
+
+using graph::Form;
+using graph::Kind;
+using ir::DType;
+
+constexpr std::size_t kMaxItems = 256;
+constexpr int kMaxNesting = 8;
+constexpr Py_ssize_t kMaxText = 1024;
+constexpr int kMaxRank = 16;
+/// So many references that compiled code never counts an input's down to zero.
+constexpr std::int64_t kImmortal = std::int64_t{1} << 60;
+
+/// The axes along which an array moves, from the largest stride to the smallest.
+struct MovingAxes {
+  std::array<int, kMaxRank> axes;
+  int count = 0;
+
+  explicit MovingAxes(PyArrayObject* array) {
+    const auto size = [&](int axis) { return std::abs(PyArray_STRIDE(array, axis)); };
+    for (int axis = 0; axis < PyArray_NDIM(array); ++axis) {
+      if (PyArray_DIM(array, axis) <= 1 || size(axis) == 0) continue;
+      int place = count++;
+      for (; place > 0 && size(axes[place - 1]) < size(axis); --place) axes[place] = axes[place - 1];
+      axes[place] = axis;
+    }
+  }
+  [[nodiscard]] std::span<const int> all() const { return std::span(axes).first(count); }
+};
+
+/// The bytes from the lowest element to the end of the highest.
+std::pair<const char*, const char*> span_of(PyArrayObject* array) {
+  const char* low = PyArray_BYTES(array);
+  const char* high = low + PyArray_ITEMSIZE(array);
+  for (int axis = 0; axis < PyArray_NDIM(array); ++axis) {
+    if (PyArray_DIM(array, axis) == 0) return {nullptr, nullptr};
+    const npy_intp reach = PyArray_STRIDE(array, axis) * (PyArray_DIM(array, axis) - 1);
+    (reach < 0 ? low : high) += reach;
+  }
+  return {low, high};
+}
+
+bool may_overlap_itself(PyArrayObject* array) {
+  if (PyArray_ISONESEGMENT(array) || !PyArray_ISWRITEABLE(array)) return false;
+  const MovingAxes moving(array);
+  if (moving.count != std::count_if(PyArray_DIMS(array), PyArray_DIMS(array) + PyArray_NDIM(array), [](npy_intp n) { return n > 1; })) return true;
+  npy_intp covered = PyArray_ITEMSIZE(array);
+  for (int k = moving.count - 1; k >= 0; --k) {
+    const npy_intp step = std::abs(PyArray_STRIDE(array, moving.axes[k]));
+    if (step < covered) return true;
+    covered += step * (PyArray_DIM(array, moving.axes[k]) - 1);
+  }
+  return false;
+}
+
+/// The moving axes in their order, with those of one element or none where C order would have them.
+ir::AxisOrder order_of(PyArrayObject* array, const MovingAxes& moving) {
+  ir::AxisOrder order;
+  auto next = moving.all().begin();
+  for (int axis = 0; axis < PyArray_NDIM(array); ++axis) {
+    if (std::ranges::count(moving.all(), axis) != 0) {
+      order.push_back(*next++);
+    } else if (PyArray_DIM(array, axis) <= 1 || PyArray_SIZE(array) == 0) {
+      order.push_back(axis);
+    }
+  }
+  return order;
+}
+
+}  // namespace
+
+Inputs::Inputs(bool small_extents) : small_extents_(small_extents) {
+  signature_.reserve(64);
+  slots_.reserve(64);
+  arrays_.reserve(16);
+}
+
+Form Inputs::describe(PyObject* object, bool fixed, Handles& handles) {
+  Form form;
+  read(object, {fixed, &handles}, &form);
+  return form;
+}
+
+void Inputs::truncate(Mark mark) {
+  for (; arrays_.size() > mark.arrays; arrays_.pop_back()) Py_DECREF(arrays_.back()->object);
+  signature_.resize(mark.signature);
+  slots_.resize(mark.slots);
+}
+
+PyObject* Inputs::array_owned_by(const runtime::Buffer* owner) const {
+  const auto found = std::ranges::find_if(arrays_, [&](const Array* array) { return &array->owner == owner; });
+  return found == arrays_.end() ? nullptr : (*found)->object;
+}
+
+Overlap Inputs::overlap() const {
+  Overlap found = Overlap::None;
+  for (std::size_t k = 0; k < arrays_.size(); ++k) {
+    auto* array = reinterpret_cast<PyArrayObject*>(arrays_[k]->object);
+    if (may_overlap_itself(array)) return Overlap::WithinOne;
+    const auto [low, high] = span_of(array);
+    for (const Array* earlier : std::span(arrays_).first(k)) {
+      const auto [other_low, other_high] = span_of(reinterpret_cast<PyArrayObject*>(earlier->object));
+      if (low < other_high && other_low < high) found = Overlap::Between;
+    }
+  }
+  return found;
+}
+
+void Inputs::note(Kind kind, std::int64_t detail, Form* form) {
+  signature_.push_back(detail * 256 + static_cast<int>(kind));
+  if (form != nullptr) form->type.kind = kind;
+}
+
+void Inputs::read(PyObject* object, Context context, Form* form) {
+  if (object == nullptr) return note(Kind::Unbound, 0, form);
+  if (object == Py_None) return note(Kind::None, 0, form);
+  if (PyFloat_CheckExact(object)) {
+    const double real = PyFloat_AS_DOUBLE(object);
+    return read_number(Kind::Number, DType::Float64, &real, context, form);
+  }
+  bool understood = false;
+  if (PyArray_CheckExact(object)) {
+    understood = read_array(reinterpret_cast<PyArrayObject*>(object), form);
+  } else if (PyLong_CheckExact(object)) {
+    understood = read_integer(object, context, form);
+  } else if (PyTuple_CheckExact(object) || PyList_CheckExact(object)) {
+    const std::span items(PySequence_Fast_ITEMS(object), PySequence_Fast_GET_SIZE(object));
+    understood = read_items(PyTuple_CheckExact(object) ? Kind::Tuple : Kind::List, items, context, form);
+  } else if (PyUnicode_CheckExact(object)) {
+    understood = read_string(object, form);
+  } else {
+    understood = read_scalar(object, context, form) || read_other(object, context, form);
+  }
+  if (understood) return;
+  note(Kind::Opaque, 0, form);
+  if (form != nullptr) form->type.name = nb::cast<std::string>(ask("describe")(nb::handle(object)));
+}
+
+void Inputs::read_number(Kind kind, DType dtype, const void* bytes, Context context, Form* form) {
+  note(kind, static_cast<int>(dtype), form);
+  if (form != nullptr) form->type.dtype = dtype;
+  std::array<runtime::Slot, 2> parts{};
+  const std::size_t count = is_complex(dtype) ? 2 : 1;
+  const std::size_t size = size_of(real_of(dtype));
+  for (std::size_t k = 0; k < count; ++k) std::memcpy(&parts[k], static_cast<const char*>(bytes) + k * size, size);
+
+  if (!context.fixed || kind != Kind::Number) {
+    slots_.insert(slots_.end(), parts.begin(), parts.begin() + count);
+    return;
+  }
+  signature_.insert(signature_.end(), {parts[0].integer, parts[1].integer});
+  if (form != nullptr && is_inexact(dtype)) form->fixed_inexact = {parts[0].real, parts[1].real};
+  if (form != nullptr && !is_inexact(dtype)) form->fixed_integer = parts[0].integer;
+}
+
+/// An int from 2^63 to 2^64, as the constants of hash functions are, is compiled in.
+bool Inputs::read_integer(PyObject* object, Context context, Form* form) {
+  int overflow = 0;
+  const std::int64_t number = PyLong_AsLongLongAndOverflow(object, &overflow);
+  if (overflow == 0) {
+    read_number(Kind::Number, DType::Int64, &number, context, form);
+    return true;
+  }
+  const std::uint64_t big = PyLong_AsUnsignedLongLong(object);
+  if (PyErr_Occurred() != nullptr) {
+    PyErr_Clear();
+    return false;
+  }
+  note(Kind::BigInt, 0, form);
+  signature_.push_back(static_cast<std::int64_t>(big));
+  if (form != nullptr) form->type = {.kind = Kind::BigInt, .dtype = DType::Int64, .big = big};
+  return true;
+}
+
+bool Inputs::read_scalar(PyObject* object, Context context, Form* form) {
+  if (PyBool_Check(object)) {
+    const bool truth = object == Py_True;
+    read_number(Kind::Number, DType::Bool, &truth, context, form);
+    return true;
+  }
+  if (PyComplex_CheckExact(object)) {
+    const Py_complex z = PyComplex_AsCComplex(object);
+    read_number(Kind::Number, DType::Complex128, &z, context, form);
+    return true;
+  }
+  if (!PyArray_IsScalar(object, Generic)) return false;
+  const nb::object owner = checked(reinterpret_cast<PyObject*>(PyArray_DescrFromScalar(object)));
+  auto* descr = reinterpret_cast<PyArray_Descr*>(owner.ptr());
+  const auto dtype = dtype_of(descr);
+  if (!dtype || Py_TYPE(object) != descr->typeobj) return false;
+  std::array<double, 2> bytes{};
+  PyArray_ScalarAsCtype(object, bytes.data());
+  read_number(Kind::Scalar, *dtype, bytes.data(), context, form);
+  return true;
+}
+
+bool Inputs::read_array(PyArrayObject* array, Form* form) {
+  const auto dtype = dtype_of(PyArray_DESCR(array));
+  const int rank = PyArray_NDIM(array);
+  const std::span extents(PyArray_DIMS(array), rank);
+  if (!dtype || rank > kMaxRank || std::ranges::any_of(extents, [](npy_intp extent) { return extent > ir::kMaxExtent; })) return false;
+
+  const MovingAxes moving(array);
+  const int innermost = moving.count > 0 ? moving.all().back() : -1;
+  const int dense_axis = innermost >= 0 && PyArray_STRIDE(array, innermost) == size_of(*dtype) ? innermost : -1;
+  const bool writeable = PyArray_ISWRITEABLE(array);
+  const auto known = [&](npy_intp extent) {
+    if (!small_extents_) return Form::kAnyExtent;
+    return extent <= ir::kSmallExtent ? extent : Form::kLargeExtent;
+  };
+  note(Kind::Array, (((dense_axis + 1) * 64 + rank) * 64 + static_cast<int>(*dtype)) * 2 + (writeable ? 1 : 0), form);
+  for (const npy_intp extent : extents) signature_.push_back(known(extent) * 4 + std::min<npy_intp>(extent, 2));
+  signature_.push_back(moving.count);
+  signature_.insert(signature_.end(), moving.all().begin(), moving.all().end());
+  if (form != nullptr) {
+    form->type = {Kind::Array, *dtype, rank, order_of(array, moving), writeable};
+    form->dense_axis = dense_axis;
+    for (const npy_intp extent : extents) form->extents.push_back(known(extent));
+  }
+
+  // The reference keeps a global alive while other threads run.
+  auto* object = Py_NewRef(reinterpret_cast<PyObject*>(array));
+  arrays_.push_back(std::pmr::polymorphic_allocator<>(&memory_).new_object<Array>(Array{{kImmortal}, object}));
+  slots_.push_back({.data = reinterpret_cast<std::byte*>(PyArray_BYTES(array))});
+  slots_.push_back({.owner = &arrays_.back()->owner});
+  for (int axis = 0; axis < rank; ++axis) slots_.push_back({PyArray_STRIDE(array, axis)});
+  slots_.push_back({std::ranges::find(arrays_, object, &Array::object) - arrays_.begin()});
+  for (const npy_intp extent : extents) slots_.push_back({extent});
+  return true;
+}
+
+bool Inputs::read_string(PyObject* object, Form* form) {
+  Py_ssize_t size = 0;
+  const char* text = PyUnicode_AsUTF8AndSize(object, &size);
+  if (text == nullptr) PyErr_Clear();
+  if (text == nullptr || size > kMaxText) return false;
+  note(Kind::String, size, form);
+  signature_.insert(signature_.end(), text, text + size);
+  if (form != nullptr) form->type.name.assign(text, size);
+  return true;
+}
+
+bool Inputs::read_items(Kind kind, std::span<PyObject* const> items, Context context, Form* form) {
+  if (items.size() > kMaxItems || ++context.depth > kMaxNesting) return false;
+  context.fixed &= kind != Kind::List;
+  note(kind, std::ssize(items), form);
+  if (form == nullptr) {
+    for (PyObject* item : items) read(item, context, nullptr);
+    return true;
+  }
+  // Describing runs Python code, during which another thread could change a list.
+  std::vector<nb::object> held;
+  for (PyObject* item : items) held.push_back(nb::borrow(item));
+  for (const nb::object& item : held) read(item.ptr(), context, &form->items.emplace_back());
+  return true;
+}
+
+bool Inputs::read_other(PyObject* object, Context context, Form* form) {
+  if (object == Py_Ellipsis) {
+    note(Kind::Ellipsis, 0, form);
+    return true;
+  }
+  if (PySlice_Check(object) || PyRange_Check(object)) {
+    const nb::object start = nb::getattr(object, "start");
+    const nb::object stop = nb::getattr(object, "stop");
+    const nb::object step = nb::getattr(object, "step");
+    const std::array bounds{start.ptr(), stop.ptr(), step.ptr()};
+    const auto is_big = [](PyObject* bound) {
+      int overflow = 0;
+      PyLong_AsLongLongAndOverflow(bound, &overflow);
+      return overflow != 0;
+    };
+    if (PyRange_Check(object) && std::ranges::any_of(bounds, is_big)) return false;
+    return read_items(PySlice_Check(object) ? Kind::Slice : Kind::Range, bounds, context, form);
+  }
+  if (PyArray_DescrCheck(object)) {
+    const auto dtype = dtype_of(reinterpret_cast<PyArray_Descr*>(object));
+    if (dtype) note(Kind::DType, static_cast<int>(*dtype), form);
+    if (dtype && form != nullptr) form->type.dtype = *dtype;
+    return dtype.has_value();
+  }
+  // Bound methods are made afresh each time, and would never be the same object twice.
+  const bool is_bound = PyMethod_Check(object) || (PyCFunction_Check(object) && PyCFunction_GET_SELF(object) != nullptr &&
+                                                   !PyModule_Check(PyCFunction_GET_SELF(object)));
+  if (!PyModule_CheckExact(object) && (PyCallable_Check(object) == 0 || is_bound)) return false;
+
+  // Modules, functions and classes are known by their addresses.
+  signature_.insert(signature_.end(), {static_cast<int>(Kind::Function), reinterpret_cast<std::intptr_t>(object)});
+  if (form == nullptr) return true;
+  static const std::map<std::string, Kind> kinds{{"module", Kind::Module},   {"function", Kind::Function},
+                                                 {"builtin", Kind::Builtin}, {"exception", Kind::ExceptionClass},
+                                                 {"opaque", Kind::Opaque}};
+  const auto [category, name] = nb::cast<std::pair<std::string, std::string>>(ask("classify")(without_jit(object)));
+  const int handle = context.handles->add(object);
+  form->type = {.kind = kinds.at(category), .name = name};
+  if (form->type.kind != Kind::Builtin) form->type.handle = handle;
+  return true;
+}
+
+}  // namespace plait::bindings

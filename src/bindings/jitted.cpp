@@ -1,0 +1,193 @@
+#include "bindings/jitted.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "bindings/dispatcher.h"
+#include "bindings/results.h"
+#include "runtime/threads.h"
+#include "support/text.h"
+
+namespace plait::bindings {
+namespace {
+
+/// After this many versions, new ones serve small extents and large alike.
+constexpr std::size_t kMaxSpecializedVersions = 12;
+constexpr std::size_t kMaxVersions = 128;
+
+/// The arguments of a call, one for each parameter in the order of the signature.
+class Binding {
+ public:
+  Binding(PyObject* function, PyObject* const* arguments, std::size_t positional, PyObject* keywords)
+      : code_(reinterpret_cast<PyCodeObject*>(PyFunction_GET_CODE(function))), values_(arguments, positional) {
+    const bool plain = keywords == nullptr && code_->co_kwonlyargcount == 0 && (code_->co_flags & (CO_VARARGS | CO_VARKEYWORDS)) == 0;
+    fits_ = (plain && std::cmp_equal(positional, code_->co_argcount)) || bind(function, arguments + positional, keywords);
+  }
+
+  [[nodiscard]] bool fits() const { return fits_; }
+  [[nodiscard]] std::span<PyObject* const> values() const { return values_; }
+
+ private:
+  bool bind(PyObject* function, PyObject* const* keyword_values, PyObject* keywords) {
+    const std::size_t count = code_->co_argcount;
+    const bool has_rest = (code_->co_flags & CO_VARARGS) != 0;
+    const bool has_options = (code_->co_flags & CO_VARKEYWORDS) != 0;
+    if (values_.size() > count && !has_rest) return false;
+    const std::span spare = values_.subspan(std::min(count, values_.size()));
+    bound_.assign(values_.begin(), spare.begin());
+    bound_.resize(count + code_->co_kwonlyargcount);
+
+    const nb::object names = checked(PyCode_GetVarnames(code_));
+    const auto name = [&](std::size_t k) { return PyTuple_GET_ITEM(names.ptr(), k); };
+    for (Py_ssize_t given = 0; keywords != nullptr && given < PyTuple_GET_SIZE(keywords); ++given) {
+      std::size_t k = code_->co_posonlyargcount;
+      while (k < bound_.size() && PyUnicode_Compare(name(k), PyTuple_GET_ITEM(keywords, given)) != 0) ++k;
+      if (k == bound_.size() ? !has_options : bound_[k] != nullptr) return false;
+      if (k < bound_.size()) bound_[k] = keyword_values[given];
+    }
+    PyObject* defaults = PyFunction_GET_DEFAULTS(function);
+    PyObject* keyword_defaults = PyFunction_GET_KW_DEFAULTS(function);
+    const std::size_t default_count = defaults != nullptr ? PyTuple_GET_SIZE(defaults) : 0;
+    for (std::size_t k = 0; k < bound_.size(); ++k) {
+      if (bound_[k] == nullptr && k < count && count - k <= default_count) bound_[k] = PyTuple_GET_ITEM(defaults, default_count - (count - k));
+      if (bound_[k] == nullptr && k >= count && keyword_defaults != nullptr) bound_[k] = PyDict_GetItem(keyword_defaults, name(k));
+      if (bound_[k] == nullptr) return false;
+    }
+    if (has_rest) {
+      nb::list rest;
+      for (PyObject* argument : spare) rest.append(nb::handle(argument));
+      rest_ = nb::tuple(rest);
+      bound_.insert(bound_.begin() + static_cast<std::ptrdiff_t>(count), rest_.ptr());
+    }
+    // Nothing compiled can look into a dict, so any will do for `**options`.
+    if (has_options) bound_.push_back(PyFunction_GET_GLOBALS(function));
+    values_ = bound_;
+    return true;
+  }
+
+  PyCodeObject* code_;
+  std::span<PyObject* const> values_;
+  std::vector<PyObject*> bound_;
+  nb::object rest_;
+  bool fits_;
+};
+
+/// Whether `numpy.errstate` asks for nothing beyond warnings. NumPy keeps it in a context variable.
+bool floating_errors_are_quiet() {
+  static PyObject* variable = ask("ERROR_STATE").release().ptr();
+  static PyObject* last_state = nullptr;
+  static bool quiet = true;
+  PyObject* state = nullptr;
+  if (PyContextVar_Get(variable, nullptr, &state) != 0) throw nb::python_error();
+  nb::object held = nb::steal(state);
+  if (state != last_state) {
+    quiet = nb::cast<bool>(ask("floating_errors_are_quiet")());
+    Py_XSETREF(last_state, held.release().ptr());
+  }
+  return quiet;
+}
+
+nb::tuple failure_at(nb::handle function, std::optional<int> line, const std::string& reason) {
+  const nb::object code = without_jit(function).attr("__code__");
+  return nb::make_tuple(code.attr("co_filename"), line ? nb::int_(*line) : nb::object(code.attr("co_firstlineno")), reason.c_str());
+}
+
+}  // namespace
+
+nb::object Jitted::call(PyObject* const* arguments, std::size_t positional, PyObject* keywords) {
+  // The interpreter also gets the calls that do not fit, so that the error is its own.
+  const Binding binding(function_.ptr(), arguments, positional, keywords);
+  if (binding.fits() && floating_errors_are_quiet()) {
+    if (nb::object result = call_compiled(binding.values()); result.is_valid()) return result;
+  }
+  return checked(PyObject_Vectorcall(function_.ptr(), arguments, positional, keywords));
+}
+
+const Version* Jitted::find(std::span<PyObject* const> arguments, Inputs& inputs) const {
+  for (PyObject* argument : arguments) inputs.add(argument, false);
+  // By position, since reading a module's attribute can let another thread add a version.
+  for (std::size_t k = 0; k < versions_.size(); ++k) {  // NOLINT(modernize-loop-convert)
+    if (versions_[k]->small_extents == inputs.small_extents() && versions_[k]->accepts(inputs)) return versions_[k].get();
+  }
+  inputs.truncate({});
+  return nullptr;
+}
+
+nb::object Jitted::call_compiled(std::span<PyObject* const> arguments) {
+  std::optional<Inputs> inputs(std::in_place, true);
+  const Version* version = find(arguments, *inputs);
+  if (version == nullptr && versions_.size() >= kMaxSpecializedVersions) version = find(arguments, inputs.emplace(false));
+  if (version == nullptr && versions_.size() >= kMaxVersions) {
+    on_failure_(failure_at(function_, {}, cat("it has already been compiled for ", kMaxVersions, " different signatures")));
+    return {};
+  }
+  if (version == nullptr) {
+    runtime::thread_count();  // Raises here if the environment sets it badly.
+    auto compiled = std::make_unique<Version>(function_, arguments, *inputs, fast_math_);
+    version = versions_.emplace_back(std::move(compiled)).get();
+  }
+  if (version->executable != nullptr) return run(*version, *inputs);
+  on_failure_(version->failure);
+  return {};
+}
+
+nb::object Jitted::run(const Version& version, const Inputs& inputs) {
+  cpu::Executable& executable = *version.executable;
+  std::array<runtime::Slot, 64> few;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  std::vector<runtime::Slot> many(std::cmp_greater(executable.result_slots(), few.size()) ? executable.result_slots() : 0);
+  runtime::Slot* results = many.empty() ? few.data() : many.data();
+  runtime::Call call{.next_identity = inputs.array_count()};
+
+  std::optional<nb::gil_scoped_release> others_may_run;
+  if (!executable.is_brief()) others_may_run.emplace();
+  const std::int64_t status = executable.run(inputs.slots(), results, call);
+  if (call.shared_launches > 0) runtime::rest_workers();
+  others_may_run.reset();
+
+  last_allocations_ = call.heap.allocations();
+  last_shared_launches_ = call.shared_launches;
+  if (status == runtime::kOutOfMemory) throw std::bad_alloc();
+  if (status == runtime::kFault) std::rethrow_exception(call.fault);
+  const graph::Exit& exit = version.exits[status];
+  if (exit.reason == graph::Exit::Reason::IntegerOverflow && !version.writes_inputs) {
+    // Nothing has happened that the caller could see, so the interpreter can start afresh.
+    const auto [function, line] = exit.traceback.back();
+    on_failure_(failure_at(version.handles[function], line, "a Python int outgrew 64 bits"), nb::arg("midway") = true);
+    return {};
+  }
+  nb::object result = make_result(exit.form, results, inputs, version.handles, call.heap);
+  if (exit.reason != graph::Exit::Reason::Return) raise_at(result, exit.traceback, version.handles);
+  return result;
+}
+
+nb::dict Jitted::statistics() const {
+  nb::list kernels;
+  for (const auto& version : versions_) {
+    if (version->executable == nullptr) continue;
+    for (const auto& [launched_from, vectorized] : version->executable->compiled_kernels()) {
+      nb::list lines;
+      for (const ir::Location& location : launched_from) lines.append(location.line);
+      nb::dict kernel;
+      kernel["lines"] = lines;
+      kernel["vectorized"] = vectorized;
+      kernels.append(kernel);
+    }
+  }
+  nb::dict statistics;
+  statistics["versions"] = versions_.size();
+  statistics["kernels"] = kernels;
+  statistics["allocations"] = last_allocations_;
+  statistics["threaded_launches"] = last_shared_launches_;
+  return statistics;
+}
+
+int Jitted::traverse(visitproc visit, void* arg) const {
+  Py_VISIT(function_.ptr());
+  Py_VISIT(on_failure_.ptr());
+  for (const auto& version : versions_) {
+    for (const nb::object& object : version->handles.all()) Py_VISIT(object.ptr());
+  }
+  return 0;
+}
+
+}  // namespace plait::bindings

@@ -1,0 +1,1 @@
+plait_stage(cpu SOURCES emit.cpp executable.cpp jit.cpp values.cpp USES loops runtime LINKS plait::llvm plait::sleef)

@@ -1,0 +1,66 @@
+#include "cpu/executable.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "cpu/target.h"
+#include "ir/print.h"
+#include "ir/traverse.h"
+#include "ir/verify.h"
+
+namespace plait::cpu {
+namespace {
+
+int most_result_slots(const ir::Function& function) {
+  int most = 0;
+  for_each_statement(function.body, [&](const ir::Statement& statement) {
+    const auto* check = statement.as<ir::Check>();
+    const auto* leave = check != nullptr ? &check->failure : statement.as<ir::Leave>();
+    if (leave != nullptr) most = std::max(most, count_slots(leave->values));
+  });
+  return most;
+}
+
+}  // namespace
+
+Executable::Executable(const ir::Function& entry, std::vector<loops::Kernel> kernels, Log log)
+    : log_(std::move(log)),
+      entry_(reinterpret_cast<runtime::EntryCode>(code_.add({{{&entry, Convention::Entry}}}, log_).front())),
+      result_slots_(most_result_slots(entry)),
+      kernels_(std::move(kernels)),
+      sites_(kernels_.size()) {
+  for (std::size_t kernel = 0; kernel < sites_.size(); ++kernel) {
+    sites_[kernel].compile = [this, kernel](std::uint64_t speculated) { return compile(kernel, speculated); };
+  }
+  for_each_statement(entry.body, [&](const ir::Statement& statement) {
+    brief_ &= statement.as<ir::Loop>() == nullptr && statement.as<ir::Launch>() == nullptr && statement.as<ir::Gemm>() == nullptr;
+  });
+}
+
+const runtime::KernelVersion* Executable::compile(std::size_t kernel, std::uint64_t speculated) {
+  const std::scoped_lock lock(mutex_);
+  runtime::KernelSite& site = sites_[kernel];
+  if (const runtime::KernelVersion* ready = site.find(speculated)) return ready;
+
+  loops::KernelVersion version;
+  log_.time("schedule", [&] { version = specialize(kernels_[kernel], speculated, Target::host().vector_bytes); });
+  log_.dump("schedule", [&] { return cat("kernel", kernel, " speculating ", speculated, "\n", print(version.body)); });
+  verify(version.body, ir::Form::Machine);
+
+  std::vector<Code::Unit> units{{&version.body, Convention::Kernel}};
+  if (version.combine) units.push_back({&*version.combine, Convention::Combine});
+  const std::vector<void*> addresses = code_.add(units, log_);
+  const auto code = [&](std::size_t unit) { return unit < units.size() ? reinterpret_cast<runtime::KernelCode>(addresses[unit]) : nullptr; };
+
+  compiled_.push_back({kernels_[kernel].launched_from, version.vectorized});
+  versions_.push_back({speculated, code(0), code(1), most_result_slots(version.body), site.newest.load()});
+  site.newest.store(&versions_.back(), std::memory_order_release);
+  return &versions_.back();
+}
+
+std::vector<Executable::CompiledKernel> Executable::compiled_kernels() const {
+  const std::scoped_lock lock(mutex_);
+  return compiled_;
+}
+
+}  // namespace plait::cpu

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <mutex>
+#include <vector>
+
+#include "cpu/jit.h"
+#include "loops/kernel.h"
+#include "runtime/call.h"
+
+namespace plait::cpu {
+
+/// A function that can be run. Its entry is compiled at once, and each version of a kernel when first launched.
+class Executable {
+ public:
+  /// Requires: the machine form.
+  Executable(const ir::Function& entry, std::vector<loops::Kernel> kernels, Log log);
+
+  /// Returns what `runtime::EntryCode` does. May be called from many threads at once.
+  std::int64_t run(const runtime::Slot* in, runtime::Slot* out, runtime::Call& call) {
+    call.kernels = sites_.data();
+    return entry_(in, out, &call);
+  }
+
+  /// The most slots that an exit fills.
+  [[nodiscard]] int result_slots() const { return result_slots_; }
+  /// Whether a call is over so soon that other threads need not be let in.
+  [[nodiscard]] bool is_brief() const { return brief_; }
+
+  struct CompiledKernel {
+    std::vector<ir::Location> launched_from;
+    bool vectorized;
+  };
+  /// One for each version that has been compiled so far.
+  [[nodiscard]] std::vector<CompiledKernel> compiled_kernels() const;
+
+ private:
+  const runtime::KernelVersion* compile(std::size_t kernel, std::uint64_t speculated);
+
+  Log log_;
+  Code code_;
+  runtime::EntryCode entry_;
+  int result_slots_ = 0;
+  bool brief_ = true;
+  std::vector<loops::Kernel> kernels_;
+  std::vector<runtime::KernelSite> sites_;
+
+  mutable std::mutex mutex_;  ///< Guards the rest, and the pools of the kernels.
+  std::deque<runtime::KernelVersion> versions_;
+  std::vector<CompiledKernel> compiled_;
+};
+
+}  // namespace plait::cpu

@@ -1,0 +1,165 @@
+#include "cpu/jit.h"
+
+#include <dlfcn.h>
+#include <llvm/ExecutionEngine/Orc/CompileUtils.h>
+#include <llvm/ExecutionEngine/Orc/LLJIT.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/MC/MCSubtargetInfo.h>
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Support/TargetSelect.h>
+
+#include <mutex>
+#include <set>
+
+#include "cpu/target.h"
+#include "ir/traverse.h"
+#include "runtime/call.h"
+#include "support/error.h"
+
+namespace plait::cpu {
+namespace {
+
+namespace orc = llvm::orc;
+
+// Kernels arrive vectorised and with their invariant reads hoisted, so they need only tidying. An entry holds the
+// user's own loops, with their checks and the tags of unions.
+constexpr const char* kKernelPasses =
+    "function(early-cse,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(loop-rotate,licm),simplifycfg)";
+constexpr const char* kEntryPasses =
+    "function(simplifycfg,early-cse<memssa>,instcombine<no-verify-fixpoint>,jump-threading,correlated-propagation,"
+    "loop-mssa(loop-rotate,licm,simple-loop-unswitch),simplifycfg,loop(indvars),gvn,instcombine<no-verify-fixpoint>,"
+    "simplifycfg)";
+
+void succeed(llvm::Error error) {
+  if (error) throw InternalError("LLVM: " + llvm::toString(std::move(error)));
+}
+
+template <class T>
+T succeed(llvm::Expected<T> result) {
+  succeed(result.takeError());
+  return std::forward<T>(*result);
+}
+
+/// The one compiler of the process. It is never destroyed, since code may outlive static destructors.
+struct Engine {
+  std::mutex mutex;
+  std::unique_ptr<llvm::TargetMachine> machine;
+  std::unique_ptr<orc::LLJIT> linker;
+  std::set<std::string> bound_routines;
+  int functions = 0;
+
+  Engine() {
+    llvm::InitializeNativeTarget();
+    llvm::InitializeNativeTargetAsmPrinter();
+    auto host = succeed(orc::JITTargetMachineBuilder::detectHost());
+    host.setCodeModel(llvm::CodeModel::Small).setRelocationModel(llvm::Reloc::PIC_);
+    machine = succeed(host.createTargetMachine());
+    linker = succeed(orc::LLJITBuilder().setJITTargetMachineBuilder(host).setPlatformSetUp(orc::setUpInactivePlatform).create());
+  }
+
+  static Engine& get() {
+    static Engine& engine = *new Engine;
+    return engine;
+  }
+
+  void bind_routines(const llvm::Module& module) {
+    for (const llvm::Function& function : module) {
+      const std::string name = function.getName().str();
+      if (!function.isDeclaration() || function.isIntrinsic() || bound_routines.contains(name)) continue;
+      void* address = name.starts_with("plait.") ? runtime::find_routine(name) : dlsym(RTLD_DEFAULT, name.c_str());
+      expect(address != nullptr, cat("no routine is named ", name));
+      const orc::ExecutorSymbolDef symbol(orc::ExecutorAddr::fromPtr(address), llvm::JITSymbolFlags::Callable);
+      succeed(linker->getMainJITDylib().define(orc::absoluteSymbols({{linker->mangleAndIntern(name), symbol}})));
+      bound_routines.insert(name);
+    }
+  }
+
+  void optimize(llvm::Module& module, const char* pipeline) const {
+    llvm::LoopAnalysisManager loops;
+    llvm::FunctionAnalysisManager functions;
+    llvm::CGSCCAnalysisManager components;
+    llvm::ModuleAnalysisManager modules;
+    llvm::PassBuilder builder(machine.get());
+    builder.registerModuleAnalyses(modules);
+    builder.registerCGSCCAnalyses(components);
+    builder.registerFunctionAnalyses(functions);
+    builder.registerLoopAnalyses(loops);
+    builder.crossRegisterProxies(loops, functions, components, modules);
+    llvm::ModulePassManager passes;
+    succeed(builder.parsePassPipeline(passes, pipeline));
+    passes.run(module, modules);
+  }
+};
+
+bool has_loop(const ir::Function& function) {
+  bool found = false;
+  for_each_statement(function.body, [&](const ir::Statement& statement) { found |= statement.as<ir::Loop>() != nullptr; });
+  return found;
+}
+
+std::string listing(const llvm::Module& module) {
+  std::string text;
+  llvm::raw_string_ostream(text) << module;
+  return text;
+}
+
+}  // namespace
+
+const Target& Target::host() {
+  static const Target target = [] {
+    const llvm::TargetMachine& machine = *Engine::get().machine;
+    const bool avx2 = machine.getTargetTriple().isX86() && machine.getMCSubtargetInfo()->checkFeatures("+avx2,+fma");
+    return avx2 ? Target{32, "avx2"} : Target{};
+  }();
+  return target;
+}
+
+struct Code::Resources {
+  orc::ResourceTrackerSP tracker = Engine::get().linker->getMainJITDylib().createResourceTracker();
+};
+
+Code::Code() : resources_(std::make_unique<Resources>()) {}
+
+Code::~Code() { llvm::consumeError(resources_->tracker->remove()); }
+
+std::vector<void*> Code::add(std::span<const Unit> units, const Log& log) {
+  Engine& engine = Engine::get();
+  const std::scoped_lock lock(engine.mutex);
+  llvm::LLVMContext context;
+  context.setDiscardValueNames(true);
+  llvm::Module module("plait", context);
+  module.setDataLayout(engine.machine->createDataLayout());
+#if LLVM_VERSION_MAJOR >= 21
+  module.setTargetTriple(engine.machine->getTargetTriple());
+#else
+  module.setTargetTriple(engine.machine->getTargetTriple().str());
+#endif
+
+  std::vector<std::string> names;
+  log.time("emit", [&] {
+    for (const auto& [function, convention] : units) {
+      emit_function(module, names.emplace_back(cat("plait_", engine.functions++)), *function, convention);
+    }
+    std::string faults;
+    llvm::raw_string_ostream report(faults);
+    if (llvm::verifyModule(module, &report)) throw InternalError("LLVM rejects the code: " + faults);
+  });
+
+  // Code without a loop runs once a call, so it is not worth optimising.
+  const bool hot = has_loop(*units.front().function);
+  const char* pipeline = units.front().convention == Convention::Entry ? kEntryPasses : kKernelPasses;
+  if (hot) log.time("optimize", [&] { engine.optimize(module, pipeline); });
+  log.dump("llvm", [&] { return listing(module); });
+
+  std::vector<void*> addresses;
+  log.time("generate-code", [&] {
+    engine.bind_routines(module);
+    engine.machine->setOptLevel(hot ? llvm::CodeGenOptLevel::Default : llvm::CodeGenOptLevel::None);
+    engine.machine->setFastISel(!hot);
+    succeed(engine.linker->addObjectFile(resources_->tracker, succeed(orc::SimpleCompiler(*engine.machine)(module))));
+    for (const std::string& name : names) addresses.push_back(succeed(engine.linker->lookup(name)).toPtr<void*>());
+  });
+  return addresses;
+}
+
+}  // namespace plait::cpu

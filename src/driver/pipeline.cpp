@@ -1,0 +1,74 @@
+#include "driver/pipeline.h"
+
+#include <utility>
+
+#include "frontend/translate.h"
+#include "graph/passes.h"
+#include "ir/aliases.h"
+#include "ir/dead_code.h"
+#include "ir/print.h"
+#include "ir/traverse.h"
+#include "ir/verify.h"
+#include "loops/passes.h"
+#include "support/error.h"
+
+namespace plait::driver {
+namespace {
+
+using ir::Form;
+
+/// Times a pass, then dumps and verifies what it leaves, so that no pass has to.
+void run_pass(const Log& log, ir::Function& function, std::string_view name, Form form, const auto& pass) {
+  log.time(name, [&] { pass(function); });
+  log.dump(name, [&] { return print(function); });
+  try {
+    verify(function, form);
+  } catch (const InternalError& error) {
+    throw InternalError(cat(error.what(), ", after ", name, ":\n", print(function)));
+  }
+}
+
+}  // namespace
+
+graph::Program capture(graph::Host& host, int function, std::span<const graph::Form> arguments, const Log& log) {
+  graph::Program program;
+  run_pass(log, program.function, "translate", Form::Graph,
+           [&](ir::Function& /*result*/) { program = frontend::translate(host, function, arguments); });
+  return program;
+}
+
+bool writes_parameters(const ir::Function& function) {
+  const ir::Aliases aliases(function);
+  bool writes = false;
+  for_each_statement(function.body, [&](const ir::Statement& statement) {
+    for (const ir::Value target : targets_of(statement)) writes |= aliases.may_be_parameter(target);
+  });
+  return writes;
+}
+
+std::unique_ptr<cpu::Executable> compile_for_cpu(ir::Function function, const Log& log) {
+  const auto run = [&](std::string_view name, Form form, const auto& pass) { run_pass(log, function, name, form, pass); };
+  const auto fuse = [&] {
+    run("remove-dead-code", Form::Graph, ir::remove_dead_code);
+    run("fuse-producers", Form::Graph, graph::fuse_producers);
+    run("remove-dead-code", Form::Graph, ir::remove_dead_code);
+  };
+
+  run("purify-updates", Form::Graph, graph::purify_updates);
+  fuse();
+  run("predicate-masks", Form::Graph, graph::predicate_masks);
+  // Again, since a mask whose subscripts are no longer needed may now be fused too.
+  fuse();
+
+  run("build-loops", Form::Loops, loops::build_loops);
+  run("merge-loops", Form::Loops, loops::merge_loops);
+  // Before references are counted, so that an array that has been merged away is never allocated.
+  run("remove-dead-code", Form::Loops, ir::remove_dead_code);
+  run("count-references", Form::Loops, loops::count_references);
+
+  std::vector<loops::Kernel> kernels;
+  run("outline-kernels", Form::Machine, [&](ir::Function& entry) { kernels = loops::outline_kernels(entry); });
+  return std::make_unique<cpu::Executable>(function, std::move(kernels), log);
+}
+
+}  // namespace plait::driver

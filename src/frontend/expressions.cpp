@@ -1,0 +1,150 @@
+#include <algorithm>
+
+#include "frontend/frame.h"
+#include "library/convert.h"
+#include "library/python/operators.h"
+#include "support/overloaded.h"
+
+namespace plait::frontend {
+namespace {
+
+Object big_literal(ir::Pool& pool, const syntax::BigInt& literal) {
+  constexpr std::size_t kMostDigits = 38;  // Those that surely fit `Wide`.
+  if (literal.decimal.size() > kMostDigits) refuse("an int of more than 128 bits is not compiled");
+  ir::Wide number = 0;
+  for (const char digit : literal.decimal) number = digit == '-' ? number : 10 * number + (digit - '0');
+  return Object::integer(pool, literal.decimal.front() == '-' ? -number : number);
+}
+
+}  // namespace
+
+Object Frame::evaluate(ExprId id) {
+  const syntax::Expr& expr = tree_[id];
+  const Overloaded visitor{
+      [&](const syntax::Name& name) { return read(name.id); },
+      [&](const syntax::Constant& constant) { return evaluate(constant); },
+      [&](const syntax::Attribute& attribute) { return evaluate(attribute); },
+      [&](const syntax::Slice& slice) { return evaluate(slice); },
+      [&](const syntax::JoinedStr& text) { return evaluate(text); },
+      [&](const syntax::FormattedValue& field) { return evaluate(field); },
+      [&](const syntax::Call& call) { return evaluate_call(id, call); },
+      [&](const syntax::Tuple& tuple) { return Object::tuple(evaluate_all(tuple.elts)); },
+      [&](const syntax::List& list) { return Object::of(Kind::List, evaluate_all(list.elts)); },
+      [&](const syntax::BoolOp& connective) { return evaluate_connective(connective.op, connective.values, false); },
+      [&](const syntax::Compare& chain) { return evaluate_chain(evaluate(chain.left), chain.comparisons); },
+      [&](const syntax::UnaryOp& operation) {
+        if (operation.op == syntax::UnaryOperator::Not) return Object::number(~test(operation.operand));
+        return library::unary(b_, operation.op, evaluate(operation.operand));
+      },
+      [&](const syntax::BinOp& operation) {
+        const Object left = evaluate(operation.left);
+        return library::binary(b_, operation.op, left, evaluate(operation.right));
+      },
+      [&](const syntax::Subscript& item) {
+        const Object container = evaluate(item.value);
+        return library::get_item(b_, container, evaluate(item.slice));
+      },
+      [&](const syntax::IfExp& choice) {
+        const auto side = [&](ExprId value) { return evaluate_if_taken([&] { return evaluate(value); }); };
+        return b_.branch(test(choice.test), [&] { return side(choice.body); }, [&] { return side(choice.orelse); });
+      },
+      [&](const syntax::NamedExpr& named) {
+        if (conditional_) refuse(":= in a part of an expression that may be skipped is not compiled");
+        const Object value = evaluate(named.value);
+        assign(named.target, value);
+        return value;
+      },
+      [&](const auto& /*other*/) -> Object { refuse(describe(expr), " is not compiled"); },
+  };
+  return at_line(expr.position.line, [&] { return std::visit(visitor, expr.node); });
+}
+
+ir::Value Frame::test(ExprId id) {
+  const auto* connective = tree_[id].as<syntax::BoolOp>();
+  return library::truth(b_, connective != nullptr ? evaluate_connective(connective->op, connective->values, true) : evaluate(id));
+}
+
+Object Frame::evaluate_if_taken(const Builder::Thunk& side) {
+  const Restore conditional(conditional_, true);
+  return side();
+}
+
+Objects Frame::evaluate_all(const syntax::Exprs& items) {
+  Objects objects;
+  for (const ExprId item : items) {
+    const auto* starred = tree_[item].as<syntax::Starred>();
+    const Objects more = starred != nullptr ? library::items_of(b_, evaluate(starred->value)) : Objects{evaluate(item)};
+    objects.insert(objects.end(), more.begin(), more.end());
+  }
+  return objects;
+}
+
+Object Frame::evaluate(const syntax::Constant& constant) {
+  ir::Pool& pool = b_.pool();
+  return std::visit(Overloaded{
+                        [](syntax::None) { return Object::none(); },
+                        [](syntax::Ellipsis) { return Object::of(Kind::Ellipsis); },
+                        [&](bool truth) { return b_.boolean(truth); },
+                        [&](std::int64_t number) { return Object::integer(pool, number); },
+                        [&](const syntax::BigInt& number) { return big_literal(pool, number); },
+                        [&](double number) { return Object::number(pool.real(number)); },
+                        [&](std::complex<double> z) { return Object::number(complex(pool.real(z.real()), pool.real(z.imag()))); },
+                        [](const std::string& text) { return Object::named(Kind::String, text); },
+                        [](const syntax::OtherLiteral& other) -> Object { refuse("a ", other.type_name, " literal is not compiled"); },
+                    },
+                    constant.value);
+}
+
+Object Frame::evaluate(const syntax::Attribute& attribute) {
+  const Object owner = evaluate(attribute.value);
+  if (!owner.is(Kind::Module)) return library::get_attribute(b_, owner, attribute.attr);
+  const Object member = b_.read({graph::Source::Place::Attribute, owner.type.handle, attribute.attr});
+  for_each_object(member, [&](const Object& item) {
+    if (item.is(Kind::Unbound)) refuse("module ", owner.type.name, " has no attribute '", attribute.attr, "'");
+    if (item.is(Kind::Opaque)) refuse(owner.type.name, ".", attribute.attr, " is ", item.type.name, ", which is not compiled");
+  });
+  return member;
+}
+
+Object Frame::evaluate(const syntax::Slice& slice) {
+  const auto bound = [&](std::optional<ExprId> id) { return id ? evaluate(*id) : Object::none(); };
+  return Object::of(Kind::Slice, {bound(slice.lower), bound(slice.upper), bound(slice.step)});
+}
+
+/// A message is formatted only once compiled code has left, so nothing may run in between.
+Object Frame::evaluate(const syntax::JoinedStr& text) {
+  if (!raising_) refuse("an f-string is compiled only in the message of a raise or an assert");
+  return Object::of(Kind::Text, evaluate_all(text.values));
+}
+
+Object Frame::evaluate(const syntax::FormattedValue& field) {
+  const Object value = evaluate(field.value);
+  const Objects parts = field.format_spec ? evaluate(*field.format_spec).items : Objects();
+  if (!std::ranges::all_of(parts, [](const Object& part) { return part.is(Kind::String); })) refuse("a nested format is not compiled");
+  const std::string conversion = field.conversion < 0 ? "" : cat("!", static_cast<char>(field.conversion));
+  const std::string format = join(parts, "", [](const Object& part) { return part.type.name; });
+  return Object::of(Kind::Formatted, {value}, cat("{", conversion, ":", format, "}"));
+}
+
+Object Frame::evaluate_connective(syntax::BoolOperator op, std::span<const ExprId> operands, bool only_truth) {
+  const Object first = only_truth ? Object::number(test(operands.front())) : evaluate(operands.front());
+  if (operands.size() == 1) return first;
+  const bool is_and = op == syntax::BoolOperator::And;
+  const ir::Value holds = library::truth(b_, first);
+  return b_.branch(
+      is_and ? holds : ~holds,
+      [&] { return evaluate_if_taken([&] { return evaluate_connective(op, operands.subspan(1), only_truth); }); },
+      [&] { return b_.known(first); });
+}
+
+Object Frame::evaluate_chain(const Object& left, std::span<const syntax::Comparison> comparisons) {
+  const Object right = evaluate(comparisons.front().right);
+  const Object outcome = library::compare(b_, comparisons.front().op, left, right);
+  if (comparisons.size() == 1) return outcome;
+  return b_.branch(
+      library::truth(b_, outcome),
+      [&] { return evaluate_if_taken([&] { return evaluate_chain(right, comparisons.subspan(1)); }); },
+      [&] { return b_.known(outcome); });
+}
+
+}  // namespace plait::frontend

@@ -1,0 +1,98 @@
+// The builder's inputs and exits.
+#include "graph/builder.h"
+
+#include <utility>
+
+namespace plait::graph {
+
+Object Builder::parameter(const Form& form) {
+  ir::Function& function = program_.function;
+  const auto take = [&](ir::Type type, std::optional<ir::Range> range = std::nullopt) {
+    return function.parameters.emplace_back(pool().variable(type, range));
+  };
+  const DType dtype = form.type.dtype;
+  Object object{form.type};
+  if (form.fixed_integer) {
+    object.parts = {pool().integer(*form.fixed_integer, dtype)};
+  } else if (const auto z = form.fixed_inexact) {
+    const Value real = pool().real(z->real(), real_of(dtype));
+    object.parts = {is_complex(dtype) ? complex(real, like(real, z->imag())) : real};
+  } else if (object.is_scalar()) {
+    object.parts = {take({dtype})};
+  } else if (object.is(Kind::Array)) {
+    const Value memory = take({dtype, form.type.rank});
+    const Value identity = take({});
+    Values shape;
+    for (const std::int64_t extent : form.extents) {
+      const Wide least = extent == Form::kLargeExtent ? ir::kSmallExtent + 1 : 0;
+      const Value passed = take({}, ir::Range{least, ir::kMaxExtent});
+      shape.push_back(extent >= 0 ? integer(extent) : passed);
+    }
+    if (form.dense_axis >= 0) function.dense_axes[memory] = form.dense_axis;
+    return Object::array(memory, identity, shape, form.type.order, form.type.writeable);
+  }
+  for (const Form& item : form.items) object.items.push_back(parameter(item));
+  return object;
+}
+
+Object Builder::read(const Source& source) {
+  if (!sources_.contains(source)) sources_.emplace(source, parameter(host_.read(source)));
+  return known(sources_.at(source));
+}
+
+Object Builder::known(Object object) const {
+  for_each_object(object, [&](Object& item) {
+    if (item.is(Kind::Union)) {
+      Objects possible;
+      for (std::size_t k = 0; k < item.items.size(); ++k) {
+        if (!known(eq(item.tag(), k)).equals(0)) possible.push_back(item.items[k]);
+      }
+      if (possible.size() == 1) item = possible.front();
+    }
+    for (Value& part : item.parts) {
+      if (part->type == ir::Type{} || part->type == ir::Type{DType::Bool}) part = known(part);
+    }
+  });
+  return object;
+}
+
+Object Builder::text(const ShapeText& shape) {
+  Objects parts{text("(")};
+  for (const Value extent : shape.extents) parts.insert(parts.end(), {text(extent), text(",")});
+  if (shape.extents.size() > 1) parts.pop_back();
+  parts.push_back(text(")"));
+  return Object::of(Kind::Text, std::move(parts));
+}
+
+Object Builder::error(std::string_view exception, Objects message) {
+  const std::string name = exception.find('.') == std::string_view::npos ? cat("builtins.", exception) : cat(exception);
+  return Object::of(Kind::Exception, {Object::named(Kind::ExceptionClass, name), Object::of(Kind::Text, std::move(message))});
+}
+
+ir::Leave Builder::exit(Exit::Reason reason, const Object& object) {
+  ir::Leave leave{static_cast<ir::ExitId>(program_.exits.size())};
+  for_each_object(object, [&](const Object& item) { leave.values = ir::concatenate(leave.values, item.parts); });
+  program_.exits.push_back({reason, Form::of(object), callers});
+  program_.exits.back().traceback.push_back(writer_.location);
+  return leave;
+}
+
+void Builder::leave(Exit::Reason reason, const Object& object) { writer_.add(exit(reason, object)); }
+
+void Builder::check(Value condition, Exit::Reason reason, const Object& exception) {
+  if (condition.equals(0)) {
+    leave(reason, exception);
+    throw PathEnded();
+  }
+  writer_.add(ir::Check{condition, exit(reason, exception)});
+  path_.facts.assume(condition);
+}
+
+void Builder::require_small_int(Value fits) {
+  fits = known(fits);
+  if (fits.equals(1)) return;
+  const Object message = text("a Python int outgrew 64 bits, which compiled code cannot hold");
+  check(fits, Exit::Reason::IntegerOverflow, error("OverflowError", {message}));
+}
+
+}  // namespace plait::graph

@@ -1,0 +1,193 @@
+// Writes the graph of one call, with everything that it calls inlined.
+//
+// The front end drives it from the syntax tree, and the library from NumPy's rules. It knows neither: it offers
+// inputs, checks, branches over objects, and the few array primitives that everything else is made of.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "graph/host.h"
+#include "graph/program.h"
+#include "ir/arithmetic.h"
+#include "ir/facts.h"
+#include "ir/writer.h"
+#include "support/text.h"
+
+namespace plait::graph {
+
+/// Thrown when the path being built cannot go on, because it always raises or has jumped away.
+struct PathEnded {};
+
+/// Throws `Refusal`.
+template <class... Parts>
+[[noreturn]] void refuse(const Parts&... reason) {
+  throw Refusal{cat(reason...)};
+}
+
+/// A shape within a message, written as NumPy does: "(2,3)".
+struct ShapeText {
+  Values extents;
+};
+
+class Builder {
+ public:
+  /// Gives the element at some subscripts.
+  using Formula = std::function<Value(const Values& subscripts)>;
+  using Thunk = std::function<Object()>;
+
+  Builder(Host& host, Program& program) : host_(host), program_(program), writer_(program.function) {}
+
+  [[nodiscard]] Host& host() const { return host_; }
+  [[nodiscard]] ir::Pool& pool() const { return writer_.pool(); }
+  [[nodiscard]] ir::Writer& writer() { return writer_; }
+  [[nodiscard]] Value integer(Wide number) const { return pool().integer(number); }
+  [[nodiscard]] Object boolean(bool truth) const { return Object::number(pool().boolean(truth)); }
+
+  /// The lines that are being run, outermost call first, but for the last, which is `writer().location`.
+  std::vector<ir::Location> callers;
+
+  // Inputs and exits (builder.cpp).
+
+  /// Adds parameters for an object of this form.
+  Object parameter(const Form& form);
+  Object read(const Source& source);
+  void leave(Exit::Reason reason, const Object& object);
+
+  /// Raises `exception` (a name in `builtins`, or a dotted one) unless the condition holds. The message is made
+  /// of strings, values, shapes and objects.
+  template <class... Parts>
+  void require(Value condition, std::string_view exception, const Parts&... message) {
+    condition = known(condition);
+    if (!condition.equals(1)) check(condition, Exit::Reason::Raise, error(exception, {text(message)...}));
+  }
+  template <class... Parts>
+  [[noreturn]] void raise(std::string_view exception, const Parts&... message) {
+    leave(Exit::Reason::Raise, error(exception, {text(message)...}));
+    throw PathEnded();
+  }
+  // One part of such a message.
+  static Object text(std::string_view words) { return Object::named(Kind::String, std::string(words)); }
+  static Object text(Value value) { return Object::number(value); }
+  static Object text(int number) { return text(cat(number)); }
+  static Object text(const Object& object) { return object; }
+  static Object text(const ShapeText& shape);
+
+  /// Ends the call where a Python int would need more than 64 bits.
+  void require_small_int(Value fits);
+
+  /// `value`, simplified by what the path so far has established.
+  [[nodiscard]] Value known(Value value) const { return path_.facts.simplify(value); }
+  /// The same for the integers within an object; a union with one possible case becomes that case.
+  [[nodiscard]] Object known(Object object) const;
+
+  // Control flow (control.cpp). Each throws `PathEnded` if no path comes out.
+
+  /// Where paths meet: one `Scope` or `Loop`.
+  class Join;
+  /// Ends the present path by jumping to a join.
+  void jump(Join& join, Object object);
+  /// Runs `body`, all of whose paths must end, and gives the merger of the objects that jumped to the join.
+  Object join(const std::function<void(Join&)>& body);
+
+  /// What loops have learnt of their state, so that a loop within a loop is not widened afresh each time.
+  using Widening = std::optional<Object>;
+  /// Runs `body(join, counter, state)` until the state's type is stable. The body's paths must end, and those that
+  /// jump to the join start the next trip. Gives the state after `trips` trips; without `trips`, never returns.
+  Object loop(Value trips, const Object& initial, Widening& learnt,
+              const std::function<void(Join&, Value, const Object&)>& body);
+
+  /// Builds the two sides of an `if`. Their paths must end.
+  void fork(Value condition, const std::function<void()>& then, const std::function<void()>& otherwise);
+  Object branch(Value condition, const Thunk& then, const Thunk& otherwise);
+  /// Applies `use` to whichever case of a union is present, or just to an object that is none.
+  Object dispatch(const Object& object, const std::function<Object(const Object&)>& use);
+  /// As `dispatch`, for every union at any depth among the objects.
+  Object dispatch_all(const Objects& objects, const std::function<Object(const Objects&)>& use);
+  /// Calls `use` with the value as a constant. Requires: it lies in [low, high].
+  Object enumerate(Value value, int low, int high, const std::function<Object(int)>& use);
+
+  // Array primitives (arrays.cpp). Subscripts must be within bounds, and extents within [0, kMaxExtent].
+
+  /// Indices over a shape, and the subscripts to use for them: zero along an axis of one element.
+  struct Domain {
+    Values indices;
+    Values subscripts;
+  };
+  [[nodiscard]] Domain domain(const Values& shape) const;
+
+  /// An expression with its reads of memory done now.
+  Value evaluate(Value value);
+  Object empty(DType dtype, const Values& shape, const AxisOrder& order);
+  Object generate(const Values& shape, const AxisOrder& order, const Formula& formula);
+  /// As `generate`, but gives a NumPy scalar for rank 0, as ufuncs do.
+  Object compute(const Values& shape, const AxisOrder& order, const Formula& formula);
+  Object scan(ir::Reduction reduction, int axis, const Values& shape, const AxisOrder& order, const Formula& formula);
+  Object matmul(const Object& left, const Object& right, const Values& shape);
+
+  /// Writes `formula(i)` to `array[place(i)]` for each `i` in `shape`, looping in `order`.
+  void scatter(const Object& array, const Values& shape, const AxisOrder& order,
+               const std::function<Values(const Values&)>& place, const Formula& formula);
+  /// Writes every element.
+  void assign(const Object& array, const Formula& formula);
+
+  /// A view whose element `i` is `array[place(i)]`. Requires: `place` is linear.
+  Object view(const Object& array, const Values& shape, const std::function<Values(const Values&)>& place);
+  /// A new array object over other memory.
+  Object wrap(Value memory, const Values& shape, AxisOrder order, bool writeable = true);
+  /// In bytes. Where they follow from a shape they are given as such, which leaves the array free to be fused away.
+  [[nodiscard]] Values strides(const Object& array) const;
+  /// The same elements in C order under a new shape, and whether strides for that exist.
+  std::pair<Object, Value> try_reshape(const Object& array, const Values& shape);
+  /// The subscripts of the true elements of a bool array: one array an axis.
+  Objects nonzero(const Object& mask);
+
+ private:
+  /// What holds only along the path being built.
+  struct Path {
+    ir::Facts facts;
+    /// Masks that have not been written since `nonzero` saw them: `z[m] = z[m] + c[m]` selects once.
+    std::vector<std::pair<Object, Objects>> selections;
+  };
+
+  static Object error(std::string_view exception, Objects message);
+
+  ir::Leave exit(Exit::Reason reason, const Object& object);
+  void check(Value condition, Exit::Reason reason, const Object& exception);
+  /// What `body` writes up to where its path ends. The present path is as it was afterwards.
+  ir::Block side_path(const std::function<void()>& body);
+  Object merge(Join& join, ir::Block body);
+  Object wrap_new(Value memory, const Values& shape, const AxisOrder& order);
+  ir::Generate describe(const Values& shape, const AxisOrder& order, const Formula& formula);
+
+  Host& host_;
+  Program& program_;
+  ir::Writer writer_;
+  Path path_;
+  std::map<Source, Object> sources_;
+  ir::ValueMap<Values> generated_;  ///< The new arrays, with their strides.
+};
+
+class Builder::Join {
+  friend class Builder;
+
+  struct Arrival {
+    ir::Jump* jump;
+    Object object;
+    Path path;
+  };
+
+  explicit Join(ir::Function& function) : label_(function.new_label()), first_id_(function.pool->size()) {}
+
+  /// Widens a pattern by every arrival, leaving only parts that exist before the join.
+  void widen(Object& pattern) const;
+
+  ir::Label label_;
+  int first_id_;  ///< Of the expressions made within.
+  std::vector<Arrival> arrivals_;
+};
+
+}  // namespace plait::graph

@@ -1,0 +1,139 @@
+// Python values as the graph builder knows them: a type that is fixed when compiling, and IR values for the rest.
+#pragma once
+
+#include <complex>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "ir/statement.h"
+
+namespace plait::graph {
+
+using ir::AxisOrder;
+using ir::DType;
+using ir::Value;
+using ir::Values;
+using ir::Wide;
+
+enum class Kind : std::uint8_t {
+  Unbound,  ///< A local variable that has no value.
+  None,
+  Ellipsis,
+  String,  ///< `name` is its text.
+  Number,  ///< Python's bool, int, float or complex. Parts: its value.
+  BigInt,  ///< A constant Python int outside int64. A boxed int would be one more case beside these two.
+  Scalar,  ///< A NumPy scalar. Parts: its value.
+  Array,   ///< Parts: memory, identity, extents.
+  Tuple,
+  List,   ///< Never changed or returned, so that its identity cannot be seen.
+  Slice,  ///< Items: start, stop, step.
+  Range,  ///< Items: start, stop, step.
+  DType,
+  Module,          ///< `handle`.
+  Function,        ///< One that is written in Python. `handle`.
+  Builtin,         ///< A function or class that is known by its `name`, such as "numpy.sum".
+  Method,          ///< Attribute `name` of its one item, waiting to be called.
+  Iterator,        ///< `name` (enumerate, zip or reversed) applied to its items.
+  Facade,          ///< Of the class `name` (flagsobj, finfo or iinfo), whose attributes tell of its one item.
+  ExceptionClass,  ///< `handle`, or else `name`.
+  Exception,       ///< Items: its class, then the arguments.
+  Text,            ///< A message: its items, each formatted as in an f-string, joined.
+  Formatted,       ///< Its one item, with `name` as the replacement field: "{!r:>8}".
+  Opaque,          ///< An input that nothing can be done with. `name` says what it is.
+  Union,           ///< One of its items, none of which is a union. Parts: that item's position.
+};
+
+struct Type {
+  Kind kind = Kind::None;
+  DType dtype = DType::Bool;
+  int rank = 0;
+  AxisOrder order;  ///< Of an array, without the axes that are broadcast.
+  bool writeable = true;
+  std::string name;
+  int handle = -1;  ///< The host's number for a Python object.
+  Wide big = 0;
+
+  bool operator==(const Type&) const = default;
+};
+
+struct Object;
+using Objects = std::vector<Object>;
+
+struct Object {
+  Type type;
+  Values parts;
+  Objects items;
+
+  static Object none() { return {}; }
+  static Object of(Kind kind, Objects items = {}, std::string name = {});
+  static Object named(Kind kind, std::string name) { return of(kind, {}, std::move(name)); }
+  static Object number(Value value) { return {{Kind::Number, value.dtype()}, {value}}; }
+  static Object scalar(Value value) { return {{Kind::Scalar, value.dtype()}, {value}}; }
+  static Object dtype_object(DType dtype) { return {{Kind::DType, dtype}}; }
+  static Object integer(ir::Pool& pool, Wide number);
+  static Object tuple(Objects items) { return of(Kind::Tuple, std::move(items)); }
+  /// A tuple of Python ints.
+  static Object integers(std::span<const Value> values);
+  static Object array(Value memory, Value identity, const Values& shape, AxisOrder order, bool writeable = true);
+
+  [[nodiscard]] Kind kind() const { return type.kind; }
+  [[nodiscard]] bool is(Kind wanted) const { return type.kind == wanted; }
+  [[nodiscard]] bool is_scalar() const { return is(Kind::Number) || is(Kind::Scalar); }
+  [[nodiscard]] bool is_numpy() const { return is(Kind::Scalar) || is(Kind::Array); }
+  [[nodiscard]] bool is_sequence() const { return is(Kind::Tuple) || is(Kind::List); }
+  /// The value of a Python int or a NumPy integer that is a constant.
+  [[nodiscard]] std::optional<Wide> constant() const;
+
+  // A scalar answers these as an array of rank 0 would.
+  [[nodiscard]] DType dtype() const { return type.dtype; }
+  [[nodiscard]] int rank() const { return type.rank; }
+  [[nodiscard]] Values shape() const;
+  [[nodiscard]] Value at(std::span<const Value> subscripts) const;
+  /// All axes from outermost to innermost in memory.
+  [[nodiscard]] AxisOrder layout() const;
+
+  [[nodiscard]] Value value() const { return parts[0]; }
+  [[nodiscard]] Value memory() const { return parts[0]; }
+  [[nodiscard]] Value identity() const { return parts[1]; }
+  [[nodiscard]] Value extent(int axis) const { return parts[kFirstExtent + axis]; }
+  [[nodiscard]] Value tag() const { return parts[0]; }
+
+  bool operator==(const Object&) const = default;
+
+  static constexpr int kFirstExtent = 2;
+  /// Set in the identity of an array that was made with its memory, as against a view.
+  static constexpr int kOwnsData = 1;
+};
+
+/// Visits an object and, depth first, every item within it.
+template <class ObjectType, class Visit>
+void for_each_object(ObjectType& object, const Visit& visit) {
+  visit(object);
+  for (auto& item : object.items) for_each_object(item, visit);
+}
+
+/// The name of the object's Python type, for messages.
+std::string type_name(const Object& object);
+
+/// An object's type with the types of its items: how one is laid out when it enters or leaves compiled code.
+/// Its parts travel depth first, an array's memory as its data pointer, its owner and its strides.
+struct Form {
+  Type type;
+  std::vector<Form> items;
+
+  // What follows is for inputs: the facts that the code is specialised on.
+  static constexpr std::int64_t kAnyExtent = -1;
+  static constexpr std::int64_t kLargeExtent = -2;  ///< Any above `ir::kSmallExtent`.
+  std::vector<std::int64_t> extents;
+  int dense_axis = -1;  ///< An axis whose stride is the size of an element.
+  /// A number that cannot change, and so does not travel.
+  std::optional<std::int64_t> fixed_integer;
+  std::optional<std::complex<double>> fixed_inexact;
+
+  static Form of(const Object& object);
+};
+
+}  // namespace plait::graph

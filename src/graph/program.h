@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "graph/object.h"
+
+namespace plait::graph {
+
+/// What one `ir::ExitId` means.
+struct Exit {
+  enum class Reason : std::uint8_t {
+    Return,
+    Raise,
+    IntegerOverflow,  ///< A Python int outgrew 64 bits: raises, though CPython would have gone on.
+  };
+  Reason reason;
+  Form form;                           ///< Of the result, or the exception.
+  std::vector<ir::Location> traceback;  ///< Outermost call first.
+};
+
+struct Program {
+  ir::Function function;
+  std::vector<Exit> exits;
+};
+
+}  // namespace plait::graph

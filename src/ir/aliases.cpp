@@ -1,0 +1,89 @@
+#include "ir/aliases.h"
+
+#include <algorithm>
+
+#include "ir/traverse.h"
+
+namespace plait::ir {
+
+Aliases::Aliases(const Function& function) {
+  for (const Value parameter : function.parameters) {
+    if (!parameter->type.is_array()) continue;
+    define(parameter, false);
+    roots_[parameter].origins = {function.parameters_overlap ? 1 : roots_[parameter].position};
+  }
+  last_parameter_ = static_cast<int>(roots_.size());
+  survey(function.body);
+
+  Values pending;
+  for (const auto& [root, _] : roots_) pending.push_back(root);
+  while (!pending.empty()) {
+    const Value from = pending.back();
+    pending.pop_back();
+    for (const Value to : flows_[from]) {
+      std::set<int>& origins = roots_.at(to).origins;
+      const std::size_t known = origins.size();
+      if (to != from) origins.insert(roots_.at(from).origins.begin(), roots_.at(from).origins.end());
+      if (origins.size() > known) pending.push_back(to);
+    }
+  }
+}
+
+void Aliases::define(Value variable, bool allocated) {
+  if (!variable->type.is_array()) return;
+  const int position = static_cast<int>(roots_.size()) + 1;
+  roots_[variable] = {position, allocated, allocated ? std::set{position} : std::set<int>()};
+}
+
+void Aliases::survey(const Block& block) {
+  const auto pass = [&](const Values& values, const Values& variables) {
+    for (std::size_t k = 0; k < values.size(); ++k) {
+      if (values[k]->type.is_array()) flows_[root_of(values[k])].push_back(variables[k]);
+    }
+  };
+  for (const Statement& statement : block) {
+    const auto* scope = statement.as<Scope>();
+    const auto* loop = statement.as<Loop>();
+    const auto* reshape = statement.as<Reshape>();
+    if (scope != nullptr) {
+      labels_[scope->label] = &scope->results;
+      survey(scope->body);
+    }
+    for (const Value result : results_of(statement)) define(result, scope == nullptr && loop == nullptr && reshape == nullptr);
+    if (loop != nullptr) {
+      labels_[loop->label] = &loop->state;
+      pass(loop->initial, loop->state);
+      survey(loop->body);
+    } else if (reshape != nullptr) {
+      pass({reshape->source}, {reshape->result});
+    } else if (const auto* jump = statement.as<Jump>()) {
+      pass(jump->values, *labels_.at(jump->label));
+    } else if (const auto* branch = statement.as<If>()) {
+      survey(branch->then);
+      survey(branch->otherwise);
+    }
+  }
+}
+
+bool Aliases::may_overlap(Value a, Value b) const {
+  if (root_of(a) == root_of(b)) return true;
+  const auto first = roots_.find(root_of(a));
+  const auto second = roots_.find(root_of(b));
+  if (first == roots_.end() || second == roots_.end()) return false;
+  const Root& x = first->second;
+  const Root& y = second->second;
+  // What a loop carries may come from the same statement as a later allocation, but not from the same run of it.
+  if ((x.position > y.position ? x : y).allocated) return false;
+  return std::ranges::any_of(x.origins, [&](int origin) { return y.origins.contains(origin); });
+}
+
+bool Aliases::may_overlap_any(Value array, const Values& others) const {
+  return std::ranges::any_of(others, [&](Value other) { return may_overlap(array, other); });
+}
+
+bool Aliases::may_be_parameter(Value array) const {
+  const auto found = roots_.find(root_of(array));
+  return found != roots_.end() && !found->second.origins.empty() && *found->second.origins.begin() <= last_parameter_;
+}
+
+}  // namespace plait::ir

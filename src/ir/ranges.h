@@ -1,0 +1,13 @@
+#pragma once
+
+#include "ir/value.h"
+
+namespace plait::ir {
+
+/// Bounds an integer expression from the bounds of its operands.
+Range infer_range(const Expr& expr);
+
+/// The bounds of `a op b` in unlimited precision, for `Add`, `Subtract` or `Multiply` on 64-bit bounds.
+Range exact_range(Op op, Range a, Range b);
+
+}  // namespace plait::ir

@@ -1,0 +1,123 @@
+// Arrays from nested tuples and lists: `as_operand` and `array_from_sequence` of convert.h.
+#include <algorithm>
+
+#include "library/convert.h"
+#include "library/python/iteration.h"
+
+namespace plait::library {
+namespace {
+
+/// Beyond this many, elements are stored one by one: a chain of selects would cost too much at each.
+constexpr std::size_t kMaxSelected = 4;
+
+bool is_nested(const Object& object) { return object.is_sequence() || object.is(Kind::Range); }
+
+class Nesting {
+ public:
+  Nesting(Builder& b, const Object& sequence) : b_(b) { gather(sequence, {}); }
+
+  [[nodiscard]] DType promoted_dtype() const {
+    std::vector<graph::Operand> operands;
+    for (const Leaf& leaf : leaves_) operands.push_back({leaf.object.dtype()});
+    return operands.empty() ? DType::Float64 : b_.host().result_type(operands);
+  }
+
+  Object build(DType dtype) {
+    const AxisOrder order = ir::c_order(shape_.size());
+    for (Leaf& leaf : leaves_) {
+      if (!leaf.object.is(Kind::Array)) leaf.object = Object::scalar(convert_item(b_, leaf.object, dtype));
+    }
+    const auto is_scalar = [](const Leaf& leaf) { return leaf.object.is_scalar(); };
+    if (shape_.size() == 1 && !leaves_.empty() && leaves_.size() <= kMaxSelected && std::ranges::all_of(leaves_, is_scalar)) {
+      return b_.generate(shape_, order, [&](const Values& at) {
+        Value chosen = leaves_.back().object.value();
+        for (const Leaf& leaf : leaves_) chosen = select(eq(at[0], leaf.position[0]), leaf.object.value(), chosen);
+        return chosen;
+      });
+    }
+    const Object array = b_.empty(dtype, shape_, order);
+    for (const Leaf& leaf : leaves_) {
+      b_.scatter(array, leaf.object.shape(), ir::c_order(leaf.object.rank()),
+                 [&](const Values& at) { return ir::concatenate(leaf.position, at); },
+                 [&](const Values& at) { return cast(leaf.object.at(at), dtype); });
+    }
+    return array;
+  }
+
+ private:
+  struct Leaf {
+    Values position;
+    Object object;
+  };
+
+  void gather(const Object& object, const Values& position) {
+    if (object.is_sequence() && !object.items.empty()) {
+      note_extent(position.size(), b_.integer(std::ssize(object.items)));
+      for (std::size_t k = 0; k < object.items.size(); ++k) {
+        gather(object.items[k], ir::concatenate(position, Values{b_.integer(k)}));
+      }
+      return;
+    }
+    if (object.is(Kind::Range)) refuse("a range within a sequence is made into an array");
+    if (!object.is_scalar() && !object.is(Kind::Array) && !object.is_sequence() && !object.is(Kind::BigInt)) {
+      refuse("a ", type_name(object), " is made into an array");
+    }
+    const Values own = object.is_sequence() ? Values{b_.integer(0)} : object.shape();
+    for (std::size_t axis = 0; axis < own.size(); ++axis) note_extent(position.size() + axis, own[axis]);
+    if (position.size() + own.size() != shape_.size()) ragged(b_.pool().boolean(false));
+    complete_ = true;
+    if (!object.is_sequence()) leaves_.push_back({position, object});
+  }
+
+  void note_extent(std::size_t axis, Value extent) {
+    if (!complete_) shape_.push_back(extent);
+    ragged(axis < shape_.size() ? eq(shape_[axis], extent) : b_.pool().boolean(false));
+  }
+
+  void ragged(Value regular) {
+    b_.require(regular, "ValueError", "setting an array element with a sequence. The requested array has an inhomogeneous shape.");
+  }
+
+  Builder& b_;
+  Values shape_;
+  bool complete_ = false;  ///< Whether the first leaf has been reached, which settles the shape.
+  std::vector<Leaf> leaves_;
+};
+
+Object array_from_range(Builder& b, const Object& range, std::optional<DType> dtype) {
+  if (dtype && *dtype != DType::Int64 && !is_inexact(*dtype)) refuse("a range is made into an array of ", name_of(*dtype));
+  const Sequence numbers = iterate(b, range);
+  const Values shape = as_shape(b, Object::number(numbers.length), DType::Int64);
+  const auto make = [&](DType element) {
+    return b.generate(shape, {0}, [&](const Values& at) { return convert_operand(b, numbers.item(at[0]), element); });
+  };
+  if (dtype) return make(*dtype);
+  return b.branch(numbers.length > 0, [&] { return make(DType::Int64); }, [&] { return make(DType::Float64); });
+}
+
+}  // namespace
+
+Object array_from_sequence(Builder& b, const Object& sequence, std::optional<DType> dtype) {
+  // Whose scalar it is matters only if it has to be converted to an integer.
+  const Object plain = dtype && is_integer(*dtype) ? sequence : ignoring_origin(sequence);
+  return b.dispatch_all({plain}, [&](const Objects& cases) {
+    if (cases[0].is(Kind::Range)) return array_from_range(b, cases[0], dtype);
+    if (!dtype) {
+      for_each_object(cases[0], [](const Object& item) {
+        if (item.is(Kind::BigInt)) refuse("an int of more than 64 bits is made into an array without a dtype");
+      });
+    }
+    Nesting nesting(b, cases[0]);
+    return nesting.build(dtype ? *dtype : nesting.promoted_dtype());
+  });
+}
+
+Object as_operand(Builder& b, const Object& object) {
+  if (object.is_scalar() || object.is(Kind::Array) || object.is(Kind::BigInt)) return object;
+  if (!is_nested(object)) refuse("a ", type_name(object), " is used as an array");
+  const Object array = array_from_sequence(b, object);
+  if (array.is(Kind::Union)) refuse("a ", type_name(object), " whose dtype depends on the data is used as an array");
+  return array;
+}
+
+}  // namespace plait::library

@@ -1,0 +1,18 @@
+// Python's operators on any objects, unions included: each picks the implementation that CPython would.
+#pragma once
+
+#include "library/routine.h"
+#include "syntax/tree.h"
+
+namespace plait::library {
+
+Object unary(Builder& b, syntax::UnaryOperator op, const Object& operand);
+Object binary(Builder& b, syntax::BinaryOperator op, const Object& left, const Object& right);
+/// `left op= right`, giving what is stored back.
+Object in_place(Builder& b, syntax::BinaryOperator op, const Object& left, const Object& right);
+Object compare(Builder& b, syntax::CompareOperator op, const Object& left, const Object& right);
+
+Object get_item(Builder& b, const Object& container, const Object& key);
+void set_item(Builder& b, const Object& container, const Object& key, const Object& value);
+
+}  // namespace plait::library

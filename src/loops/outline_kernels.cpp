@@ -1,0 +1,129 @@
+#include <algorithm>
+#include <map>
+
+#include "ir/arithmetic.h"
+#include "ir/linear.h"
+#include "ir/traverse.h"
+#include "loops/addresses.h"
+#include "loops/kernel.h"
+#include "loops/schedule.h"
+
+namespace plait::loops {
+namespace {
+
+using namespace ir;
+
+/// A nest of constant extents with no more work than this is not worth a launch.
+constexpr Wide kMaxInlineWork = 256;
+
+/// Copies a sweep into a kernel's own pool. What is the same at every point is computed by the caller and passed in.
+class Extractor {
+ public:
+  Extractor(const Sweep& sweep, Launch& launch) : launch_(launch), copy_([this](Value value) { return pass(value); }, kernel.pool.get()) {
+    const Values indices = copy_(sweep.indices);
+    kernel.sweep = sweep.rewritten(copy_);
+    kernel.sweep.indices = indices;
+    kernel.sweep.serial = copy_(sweep.serial);
+  }
+
+  Kernel kernel;
+
+ private:
+  Value pass(Value value) {
+    if (value->reads || !value->indices.empty() || value.is(Op::Constant) || is_linear(value)) return {};
+    if (value.is(Op::Speculate) && kernel.speculations.size() < kMaxSpeculations) {
+      launch_.speculations.push_back(value);
+      return kernel.speculations.emplace_back(kernel.pool->variable(value->type));
+    }
+    if (value.is(Op::Complex) || (value.is(Op::Select) && value[0].is(Op::Speculate))) return {};
+    launch_.arguments.push_back(value);
+    const bool modest = value->type == Type{} && value->range.within(kModest);
+    return kernel.parameters.emplace_back(kernel.pool->variable(value->type, modest ? std::optional(kModest) : std::nullopt));
+  }
+
+  /// Sums of such numbers cannot wrap, which is all that a kernel needs to know of their ranges.
+  static constexpr Range kModest{-4 * Wide{kMaxExtent}, 4 * Wide{kMaxExtent}};
+  Launch& launch_;
+  Rewriter copy_;
+};
+
+class Outliner {
+ public:
+  explicit Outliner(Function& function) : addresses_(function) {}
+
+  bool lower(Statement& statement, Writer& writer) {
+    if (const auto* evaluate = statement.as<Evaluate>()) {
+      values_[evaluate->result] = Scheduler(writer, 0).evaluate(addresses_.rewriter()(evaluate->value));
+      return true;
+    }
+    if (const auto* nest = statement.as<Nest>()) {
+      lower_nest(*nest, writer);
+      return true;
+    }
+    rewrite_uses(statement, addresses_.rewriter());
+    return false;
+  }
+
+  /// Replaces the results of evaluations and nests by the expressions that now stand for them.
+  void resolve_results(Function& function) {
+    Rewriter resolve([&](Value value) {
+      const auto found = values_.find(value);
+      return found == values_.end() ? Value() : resolve(found->second);
+    });
+    for_each_statement(function.body, [&](Statement& statement) { rewrite_uses(statement, resolve); });
+  }
+
+  std::vector<Kernel> kernels;
+
+ private:
+  void lower_nest(const Nest& nest, Writer& writer) {
+    Rewriter& spell = addresses_.rewriter();
+    Sweep sweep{spell(nest.indices), spell(nest.serial)};
+    for (const Write& write : nest.writes) sweep.effects.push_back({addresses_.place(write), spell(write.value)});
+    for (const Value total : nest.totals) sweep.folds.push_back(Sweep::Fold::of(spell(total)));
+    sweep = unroll_short_loops(std::move(sweep));
+
+    const Value work = product(writer.pool(), extents_of(sweep.indices)) * sweep.work_per_point(writer.pool());
+    const bool brief = work.integer().value_or(kMaxExtent) <= kMaxInlineWork || (sweep.indices.empty() && work.is(Op::Constant));
+    const Scheduler::States states = brief ? Scheduler(writer, 0).run(sweep) : launch(sweep, work, writer);
+    for (std::size_t k = 0; k < states.size(); ++k) values_[nest.results[k]] = sweep.folds[k].accumulator.result(states[k]);
+  }
+
+  Scheduler::States launch(const Sweep& sweep, Value work, Writer& writer) {
+    Launch launch{.extent = writer.integer(1), .work = work};
+    Kernel kernel = std::move(Extractor(sweep, launch).kernel);
+    kernel.fast_math = writer.function().fast_math;
+    const auto shared = std::ranges::find_if(sweep.indices, [&](Value index) { return !contains(sweep.serial, index); });
+    if (shared != sweep.indices.end()) {
+      kernel.shared_index = kernel.sweep.indices[shared - sweep.indices.begin()];
+      launch.extent = (*shared)[0];
+    }
+    const auto [known, is_new] = numbers_.try_emplace(print(kernel), static_cast<int>(kernels.size()));
+    if (is_new) kernels.push_back(std::move(kernel));
+    launch.kernel = known->second;
+    kernels[launch.kernel].launched_from.push_back(writer.location);
+
+    Scheduler::States states;
+    for (const Sweep::Fold& fold : sweep.folds) {
+      states.push_back(writer.variables_like(fold.accumulator.identity(writer.pool())));
+      launch.results = concatenate(launch.results, states.back());
+    }
+    writer.add(std::move(launch));
+    return states;
+  }
+
+  Addresses addresses_;
+  ValueMap<Value> values_;
+  std::map<std::string, int> numbers_;
+};
+
+}  // namespace
+
+std::vector<Kernel> outline_kernels(Function& function) {
+  Outliner outliner(function);
+  lower_statements(function, [&](Statement& statement, Writer& writer) { return outliner.lower(statement, writer); });
+  outliner.resolve_results(function);
+  return std::move(outliner.kernels);
+}
+
+}  // namespace plait::loops

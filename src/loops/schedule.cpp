@@ -1,0 +1,212 @@
+#include "loops/schedule.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "ir/arithmetic.h"
+#include "loops/lanes.h"
+#include "loops/vector_plan.h"
+#include "support/restore.h"
+
+namespace plait::loops {
+namespace {
+
+using namespace ir;
+using States = Scheduler::States;
+
+/// How many values each lane of a pairwise sum adds in a row: as many as in NumPy.
+constexpr int kPairwiseRun = 16;
+
+Values flatten(const States& states) {
+  Values flat;
+  for (const Values& state : states) flat = concatenate(std::move(flat), state);
+  return flat;
+}
+
+States regroup(std::span<const Value> flat, States shape) {
+  auto next = flat.begin();
+  for (Values& state : shape) {
+    for (Value& part : state) part = *next++;
+  }
+  return shape;
+}
+
+int lanes_of(const Sweep& sweep) {
+  int lanes = 1;
+  for (const Value value : sweep.expressions()) lanes = std::max(lanes, value->type.lanes);
+  return lanes;
+}
+
+bool needs_compensation(const Sweep& sweep) {
+  return std::ranges::any_of(sweep.folds, [](const auto& fold) { return fold.accumulator.reduction == Reduction::PairwiseSum; });
+}
+
+/// The condition under which anything changes, if every effect is `place = select(mask, value, place)`.
+Value common_mask(const Sweep& point) {
+  Value mask;
+  for (const auto& [place, value] : point.effects) {
+    if (!value.is(Op::Select) || value[2] != place || (mask && value[0] != mask)) return {};
+    mask = value[0];
+  }
+  return point.folds.empty() ? mask : Value();
+}
+
+}  // namespace
+
+Scheduler::Share Scheduler::bounds_of(Value index) const {
+  return index == share_.index ? share_ : Share{index, pool_.integer(0), index[0]};
+}
+
+States Scheduler::identities(const Sweep& sweep, int lanes) const {
+  States states;
+  for (const Sweep::Fold& fold : sweep.folds) {
+    for (Value& part : states.emplace_back(fold.accumulator.identity(pool_))) part = repeat_in_lanes(part, lanes);
+  }
+  return states;
+}
+
+States Scheduler::carry(Value trips, const States& initial, const std::function<States(Value, const States&)>& step) {
+  const auto flat_step = [&](Value counter, const Values& state) { return flatten(step(counter, regroup(state, initial))); };
+  return regroup(writer_.repeat(trips, flatten(initial), flat_step), initial);
+}
+
+States Scheduler::run(const Sweep& sweep) {
+  // What is hoisted out of an empty loop might be out of bounds.
+  Value has_points = pool_.boolean(true);
+  for (const Value index : sweep.indices) has_points = has_points & (bounds_of(index).begin < bounds_of(index).end);
+  const States none = identities(sweep, lanes_of(sweep));
+  return regroup(writer_.either(has_points, [&] { return flatten(descend(sweep, none)); }, flatten(none)), none);
+}
+
+States Scheduler::descend(const Sweep& unsettled, States states) {
+  if (unsettled.indices.empty()) return run_point(unsettled, std::move(states), 1);
+  const Sweep sweep = settle(unsettled);
+  if (sweep.indices.size() == 1) return run_in_pieces(sweep, states);
+  const Share loop = bounds_of(sweep.indices.front());
+  return carry(loop.end - loop.begin, states, [&](Value counter, const States& state) {
+    return descend(sweep.at(loop.index, loop.begin + counter), state);
+  });
+}
+
+/// The innermost loop goes in pieces: from cut to cut, and short enough to be summed without compensation.
+States Scheduler::run_in_pieces(const Sweep& sweep, const States& states) {
+  const Share loop = bounds_of(sweep.indices.front());
+  const VectorPlan plan = plan_vectors(sweep, vector_bytes_);
+  const std::vector<Cut> all_cuts = plan.is_vectorized() ? cuts(sweep, loop.index) : std::vector<Cut>();
+  // The points left over must reduce in the same order as those in vectors: which is which depends on the threads.
+  const Restore nested(vector_bytes_, plan.is_vectorized() ? 0 : vector_bytes_);
+
+  const auto add_piece = [&](States totals, Value begin, Value end) {
+    Rewriter decide;
+    for (const Cut& cut : all_cuts) decide.replace(cut.condition, substitute(cut.condition, loop.index, begin));
+    Sweep piece = sweep.rewritten(decide);
+    for (Sweep::Fold& fold : piece.folds) fold.accumulator = fold.accumulator.for_short_runs();
+    const States parts = run_piece(piece, plan.widths, begin, end);
+    for (std::size_t k = 0; k < totals.size(); ++k) {
+      const Accumulator& accumulator = sweep.folds[k].accumulator;
+      totals[k] = accumulator.combine(totals[k], accumulator.single(parts[k].front(), parts[k].back()));
+    }
+    return totals;
+  };
+  if (all_cuts.empty() && !needs_compensation(sweep)) return add_piece(states, loop.begin, loop.end);
+
+  const auto unfinished = [&](const Values& state) { return state.back() < loop.end; };
+  const auto step = [&](const Values& state) {
+    const Value begin = state.back();
+    Value end = needs_compensation(sweep) ? min(loop.end, begin + kPairwiseRun * plan.widths.front()) : loop.end;
+    for (const Cut& cut : all_cuts) end = select(begin < cut.point, min(end, cut.point), end);
+    return concatenate(flatten(add_piece(regroup(state, states), begin, end)), {&end, 1});
+  };
+  return regroup(writer_.repeat_while(concatenate(flatten(states), {&loop.begin, 1}), unfinished, step), states);
+}
+
+States Scheduler::run_piece(const Sweep& sweep, const std::vector<int>& widths, Value begin, Value end) {
+  const Value index = sweep.indices.front();
+  States totals = identities(sweep, lanes_of(sweep));
+  for (const int width : widths) {
+    const Value trips = (end - begin) >> std::countr_zero(static_cast<unsigned>(width));
+    const auto step = [&](Value counter, const States& states) {
+      return run_point(sweep.at(index, begin + counter * width + lane_numbers(pool_, width)), states, width);
+    };
+    if (width == 1 || sweep.folds.empty()) {
+      totals = carry(trips, totals, step);
+    } else {
+      const auto add_vectors = [&] {
+        States sums = carry(trips, identities(sweep, width), step);
+        for (std::size_t k = 0; k < sums.size(); ++k) {
+          const Accumulator& accumulator = sweep.folds[k].accumulator;
+          sums[k] = accumulator.combine(totals[k], combine_lanes(accumulator, sums[k]));
+        }
+        return flatten(sums);
+      };
+      totals = regroup(writer_.either(trips > 0, add_vectors, flatten(totals)), totals);
+    }
+    begin = begin + trips * width;
+  }
+  return totals;
+}
+
+States Scheduler::run_point(const Sweep& point, States states, int lanes) {
+  const auto finish = [&](const Sweep& unsettled) {
+    const Sweep settled = settle(unsettled);
+    for (const auto& [place, value] : settled.effects) store(writer_, place, value);
+    for (std::size_t k = 0; k < states.size(); ++k) {
+      const auto& [accumulator, value, position] = settled.folds[k];
+      states[k] = accumulator.extend(states[k], accumulator.single(value, position));
+    }
+  };
+  if (const Value mask = lanes > 1 ? common_mask(point) : Value()) {
+    // Masks tend to come in runs, so a vector with nothing selected is worth skipping.
+    Rewriter known;
+    known.replace(mask, evaluate(mask));
+    writer_.when(any_lane(known(mask)), [&] { finish(point.rewritten(known)); });
+  } else {
+    finish(point);
+  }
+  return states;
+}
+
+ValueMap<Value> Scheduler::run_reductions(const Values& expressions) {
+  Values ready;
+  walk(expressions, [&](Value value) {
+    if (value.is(Op::Reduce) && value->indices.empty()) ready.push_back(value);
+    return value->reads && !value.is(Op::Reduce);
+  });
+  ValueMap<Value> totals;
+  for (const Value first : ready) {
+    if (totals.contains(first)) continue;
+    Sweep together{.indices = concatenate({}, reduced_indices(first))};
+    Values members;
+    for (const Value other : ready) {
+      if (other->type.lanes != first->type.lanes || extents_of(reduced_indices(other)) != extents_of(together.indices)) continue;
+      members.push_back(other);
+      const auto aligned = [&](Value value) { return substitute(value, reduced_indices(other), together.indices); };
+      together.folds.push_back({Accumulator::of(other), aligned(other[0]), aligned(other[1])});
+    }
+    // Within lanes there is no second level of vectors.
+    const Restore scalar(vector_bytes_, first->type.lanes > 1 ? 0 : vector_bytes_);
+    const States states = run(together);
+    for (std::size_t k = 0; k < members.size(); ++k) totals[members[k]] = together.folds[k].accumulator.result(states[k]);
+  }
+  return totals;
+}
+
+Rewriter Scheduler::reader(const Values& expressions) {
+  const auto keep = [totals = run_reductions(expressions)](Value value) {
+    if (value.is(Op::Reduce)) return value->indices.empty() ? totals.at(value) : value;
+    return value->reads ? Value() : value;
+  };
+  const auto finish = [this](Value value) {
+    return value.is(Op::Fetch) && value->indices.empty() ? load(writer_, value) : value;
+  };
+  return Rewriter(keep, finish);
+}
+
+Value Scheduler::evaluate(Value value) { return reader({value})(value); }
+
+Sweep Scheduler::settle(const Sweep& sweep) {
+  Rewriter read = reader(sweep.expressions());
+  return sweep.rewritten(read, /*keep_places=*/true);
+}
+
+}  // namespace plait::loops

@@ -1,0 +1,67 @@
+// One call of compiled code: how values are passed, and the routines that the code calls back.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <functional>
+#include <string_view>
+
+#include "runtime/buffers.h"
+
+namespace plait::runtime {
+
+/// Values travel in arrays of these. A number sits at the start of its slot, and a complex one takes two. An array
+/// takes one for its data, one for its owner, and one for each stride; to a kernel, only the first.
+union Slot {
+  std::int64_t integer;
+  double real;
+  float single;
+  std::byte* data;
+  Buffer* owner;
+};
+
+struct Call;
+
+/// Returns the number of the exit that it took, whose values are in `out`, or one of the next two.
+using EntryCode = std::int64_t (*)(const Slot* in, Slot* out, Call* call);
+inline constexpr std::int64_t kOutOfMemory = -1;
+inline constexpr std::int64_t kFault = -2;  ///< See `Call::fault`.
+
+using KernelCode = void (*)(const Slot* in, Slot* out, std::int64_t begin, std::int64_t end);
+
+struct KernelVersion {
+  std::uint64_t speculated;
+  KernelCode body;
+  KernelCode combine;  ///< Null unless the kernel reduces. Ignores the bounds.
+  int state_slots;     ///< How many slots `body` and `combine` fill.
+  const KernelVersion* older;
+};
+
+/// The versions of one kernel, each compiled when it is first launched.
+struct KernelSite {
+  std::atomic<const KernelVersion*> newest = nullptr;
+  /// Adds the version if it is still missing. May be called from any thread.
+  std::function<const KernelVersion*(std::uint64_t speculated)> compile;
+
+  [[nodiscard]] const KernelVersion* find(std::uint64_t speculated) const {
+    const KernelVersion* version = newest.load(std::memory_order_acquire);
+    while (version != nullptr && version->speculated != speculated) version = version->older;
+    return version;
+  }
+};
+
+struct Call {
+  /// Compiled code counts this up in place. Inputs have identities below its first value.
+  std::int64_t next_identity = 0;
+  KernelSite* kernels = nullptr;
+  Heap heap;
+  std::exception_ptr fault;  ///< Why a kernel could not be compiled.
+  std::int64_t shared_launches = 0;  ///< How many launches were split over threads.
+};
+
+/// The address of a routine that compiled code names, or null. The code itself holds no addresses.
+void* find_routine(std::string_view name);
+
+}  // namespace plait::runtime

@@ -120,7 +120,8 @@ def resolve(
             loop = ufunc.resolve_dtypes((*inputs, *(out,) * ufunc.nout), signature=signature)
     except TypeError as error:
         return _failure(error)
-    return tuple(loop)
+    # The loops that compare int64 with uint64 call the first `longlong`, which is another type of the same layout.
+    return tuple(np.dtype(member.str) for member in loop)
 
 
 def _failure(error: TypeError) -> Failure:

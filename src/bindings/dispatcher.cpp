@@ -46,7 +46,9 @@ PyObject* get(PyObject* self, PyObject* instance, PyObject* /*owner*/) {
   return instance == nullptr || instance == Py_None ? Py_NewRef(self) : PyMethod_New(self, instance);
 }
 
-PyObject* represent(PyObject* self) { return PyUnicode_FromFormat("plait.jit(%R)", self_of(self).jitted->function().ptr()); }
+PyObject* represent(PyObject* self) {
+  return PyUnicode_FromFormat("plait.jit(%R)", self_of(self).jitted->function().ptr());
+}
 
 /// There is no `tp_clear`: any cycle through a dispatcher also passes through a dict, a cell or a function.
 int traverse(PyObject* self, visitproc visit, void* arg) {
@@ -73,13 +75,18 @@ PyTypeObject* make_type() {
       {},
   };
   static PyGetSetDef properties[] = {{"__dict__", PyObject_GenericGetDict, PyObject_GenericSetDict}, {}};
-  const auto slot = [](int number, auto* pointer) { return PyType_Slot{number, reinterpret_cast<void*>(pointer)}; };
+  const auto slot = [](int number, auto* pointer) {
+    return PyType_Slot{number, reinterpret_cast<void*>(pointer)};
+  };
   static PyType_Slot slots[] = {
-      slot(Py_tp_call, PyVectorcall_Call), slot(Py_tp_descr_get, get),   slot(Py_tp_repr, represent),   slot(Py_tp_traverse, traverse),
-      slot(Py_tp_dealloc, deallocate),     slot(Py_tp_members, members), slot(Py_tp_getset, properties), {},
+      slot(Py_tp_call, PyVectorcall_Call), slot(Py_tp_descr_get, get),
+      slot(Py_tp_repr, represent),         slot(Py_tp_traverse, traverse),
+      slot(Py_tp_dealloc, deallocate),     slot(Py_tp_members, members),
+      slot(Py_tp_getset, properties),      {},
   };
   static PyType_Spec spec{"plait._core.Dispatcher", sizeof(Dispatcher), 0,
-                          Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_IMMUTABLETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION,
+                          Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_IMMUTABLETYPE |
+                              Py_TPFLAGS_DISALLOW_INSTANTIATION,
                           slots};
   return reinterpret_cast<PyTypeObject*>(checked(PyType_FromSpec(&spec)).release().ptr());
 }
@@ -100,11 +107,13 @@ nb::handle without_jit(nb::handle object) {
 
 void bind_dispatcher(nb::module_& module) {
   if (_import_array() != 0) throw nb::python_error();
-  runtime::find_blas(nb::cast<std::string>(nb::module_::import_("numpy._core._multiarray_umath").attr("__file__")).c_str());
+  runtime::find_blas(
+      nb::cast<std::string>(nb::module_::import_("numpy._core._multiarray_umath").attr("__file__")).c_str());
   dispatcher_type = make_type();
 
   module.def("make_dispatcher", make_dispatcher);
-  module.def("without_jit", [](nb::handle object) { return nb::borrow(without_jit(object)); }, nb::arg().none());
+  module.def(
+      "without_jit", [](nb::handle object) { return nb::borrow(without_jit(object)); }, nb::arg().none());
   module.def("statistics", [](nb::handle object) {
     if (without_jit(object).is(object)) throw nb::type_error("not a jitted function");
     return self_of(object.ptr()).jitted->statistics();

@@ -7,11 +7,13 @@
 
 namespace plait::bindings {
 
-/// The Python objects that one compilation refers to by number, kept alive so that their addresses stay theirs.
+/// The Python objects that one compilation refers to by number, kept alive so that their addresses stay
+/// theirs.
 class Handles {
  public:
   int add(nb::handle object) {
-    const auto found = std::ranges::find_if(objects_, [&](const nb::object& known) { return known.is(object); });
+    const auto found =
+        std::ranges::find_if(objects_, [&](const nb::object& known) { return known.is(object); });
     if (found != objects_.end()) return static_cast<int>(found - objects_.begin());
     objects_.push_back(nb::borrow(object));
     return static_cast<int>(objects_.size()) - 1;

@@ -55,7 +55,10 @@ std::pair<const char*, const char*> span_of(PyArrayObject* array) {
 bool may_overlap_itself(PyArrayObject* array) {
   if (PyArray_ISONESEGMENT(array) || !PyArray_ISWRITEABLE(array)) return false;
   const MovingAxes moving(array);
-  if (moving.count != std::count_if(PyArray_DIMS(array), PyArray_DIMS(array) + PyArray_NDIM(array), [](npy_intp n) { return n > 1; })) return true;
+  if (moving.count != std::count_if(PyArray_DIMS(array), PyArray_DIMS(array) + PyArray_NDIM(array),
+                                    [](npy_intp n) { return n > 1; })) {
+    return true;
+  }
   npy_intp covered = PyArray_ITEMSIZE(array);
   for (int k = moving.count - 1; k >= 0; --k) {
     const npy_intp step = std::abs(PyArray_STRIDE(array, moving.axes[k]));
@@ -100,7 +103,8 @@ void Inputs::truncate(Mark mark) {
 }
 
 PyObject* Inputs::array_owned_by(const runtime::Buffer* owner) const {
-  const auto found = std::ranges::find_if(arrays_, [&](const Array* array) { return &array->owner == owner; });
+  const auto found =
+      std::ranges::find_if(arrays_, [&](const Array* array) { return &array->owner == owner; });
   return found == arrays_.end() ? nullptr : (*found)->object;
 }
 
@@ -154,7 +158,9 @@ void Inputs::read_number(Kind kind, DType dtype, const void* bytes, Context cont
   std::array<runtime::Slot, 2> parts{};
   const std::size_t count = is_complex(dtype) ? 2 : 1;
   const std::size_t size = size_of(real_of(dtype));
-  for (std::size_t k = 0; k < count; ++k) std::memcpy(&parts[k], static_cast<const char*>(bytes) + k * size, size);
+  for (std::size_t k = 0; k < count; ++k) {
+    std::memcpy(&parts[k], static_cast<const char*>(bytes) + k * size, size);
+  }
 
   if (!context.fixed || kind != Kind::Number) {
     slots_.insert(slots_.end(), parts.begin(), parts.begin() + count);
@@ -210,18 +216,25 @@ bool Inputs::read_array(PyArrayObject* array, Form* form) {
   const auto dtype = dtype_of(PyArray_DESCR(array));
   const int rank = PyArray_NDIM(array);
   const std::span extents(PyArray_DIMS(array), rank);
-  if (!dtype || rank > kMaxRank || std::ranges::any_of(extents, [](npy_intp extent) { return extent > ir::kMaxExtent; })) return false;
+  if (!dtype || rank > kMaxRank ||
+      std::ranges::any_of(extents, [](npy_intp extent) { return extent > ir::kMaxExtent; })) {
+    return false;
+  }
 
   const MovingAxes moving(array);
   const int innermost = moving.count > 0 ? moving.all().back() : -1;
-  const int dense_axis = innermost >= 0 && PyArray_STRIDE(array, innermost) == size_of(*dtype) ? innermost : -1;
+  const int dense_axis =
+      innermost >= 0 && PyArray_STRIDE(array, innermost) == size_of(*dtype) ? innermost : -1;
   const bool writeable = PyArray_ISWRITEABLE(array);
   const auto known = [&](npy_intp extent) {
     if (!small_extents_) return Form::kAnyExtent;
     return extent <= ir::kSmallExtent ? extent : Form::kLargeExtent;
   };
-  note(Kind::Array, (((dense_axis + 1) * 64 + rank) * 64 + static_cast<int>(*dtype)) * 2 + (writeable ? 1 : 0), form);
-  for (const npy_intp extent : extents) signature_.push_back(known(extent) * 4 + std::min<npy_intp>(extent, 2));
+  note(Kind::Array,
+       (((dense_axis + 1) * 64 + rank) * 64 + static_cast<int>(*dtype)) * 2 + (writeable ? 1 : 0), form);
+  for (const npy_intp extent : extents) {
+    signature_.push_back(known(extent) * 4 + std::min<npy_intp>(extent, 2));
+  }
   signature_.push_back(moving.count);
   signature_.insert(signature_.end(), moving.all().begin(), moving.all().end());
   if (form != nullptr) {
@@ -232,7 +245,8 @@ bool Inputs::read_array(PyArrayObject* array, Form* form) {
 
   // The reference keeps a global alive while other threads run.
   auto* object = Py_NewRef(reinterpret_cast<PyObject*>(array));
-  arrays_.push_back(std::pmr::polymorphic_allocator<>(&memory_).new_object<Array>(Array{{kImmortal}, object}));
+  arrays_.push_back(
+      std::pmr::polymorphic_allocator<>(&memory_).new_object<Array>(Array{{kImmortal}, object}));
   slots_.push_back({.data = reinterpret_cast<std::byte*>(PyArray_BYTES(array))});
   slots_.push_back({.owner = &arrays_.back()->owner});
   for (int axis = 0; axis < rank; ++axis) slots_.push_back({PyArray_STRIDE(array, axis)});
@@ -292,17 +306,22 @@ bool Inputs::read_other(PyObject* object, Context context, Form* form) {
     return dtype.has_value();
   }
   // Bound methods are made afresh each time, and would never be the same object twice.
-  const bool is_bound = PyMethod_Check(object) || (PyCFunction_Check(object) && PyCFunction_GET_SELF(object) != nullptr &&
-                                                   !PyModule_Check(PyCFunction_GET_SELF(object)));
+  const bool is_bound =
+      PyMethod_Check(object) || (PyCFunction_Check(object) && PyCFunction_GET_SELF(object) != nullptr &&
+                                 !PyModule_Check(PyCFunction_GET_SELF(object)));
   if (!PyModule_CheckExact(object) && (PyCallable_Check(object) == 0 || is_bound)) return false;
 
   // Modules, functions and classes are known by their addresses.
-  signature_.insert(signature_.end(), {static_cast<int>(Kind::Function), reinterpret_cast<std::intptr_t>(object)});
+  signature_.insert(signature_.end(),
+                    {static_cast<int>(Kind::Function), reinterpret_cast<std::intptr_t>(object)});
   if (form == nullptr) return true;
-  static const std::map<std::string, Kind> kinds{{"module", Kind::Module},   {"function", Kind::Function},
-                                                 {"builtin", Kind::Builtin}, {"exception", Kind::ExceptionClass},
+  static const std::map<std::string, Kind> kinds{{"module", Kind::Module},
+                                                 {"function", Kind::Function},
+                                                 {"builtin", Kind::Builtin},
+                                                 {"exception", Kind::ExceptionClass},
                                                  {"opaque", Kind::Opaque}};
-  const auto [category, name] = nb::cast<std::pair<std::string, std::string>>(ask("classify")(without_jit(object)));
+  const auto [category, name] =
+      nb::cast<std::pair<std::string, std::string>>(ask("classify")(without_jit(object)));
   const int handle = context.handles->add(object);
   form->type = {.kind = kinds.at(category), .name = name};
   if (form->type.kind != Kind::Builtin) form->type.handle = handle;

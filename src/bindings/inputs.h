@@ -15,9 +15,9 @@ namespace plait::bindings {
 /// How the arrays of one call lie in memory.
 enum class Overlap : std::uint8_t { None, Between, WithinOne };
 
-/// Reads the inputs of one call into slots for their values and a signature for the rest: two calls can share code
-/// exactly when their signatures are equal. One routine makes both the signature and the form that the compiler
-/// sees, so the two cannot disagree.
+/// Reads the inputs of one call into slots for their values and a signature for the rest: two calls can share
+/// code exactly when their signatures are equal. One routine makes both the signature and the form that the
+/// compiler sees, so the two cannot disagree.
 class Inputs {
  public:
   /// With `small_extents`, an extent of at most `ir::kSmallExtent` is part of the signature.

@@ -19,9 +19,12 @@ constexpr std::size_t kMaxVersions = 128;
 class Binding {
  public:
   Binding(PyObject* function, PyObject* const* arguments, std::size_t positional, PyObject* keywords)
-      : code_(reinterpret_cast<PyCodeObject*>(PyFunction_GET_CODE(function))), values_(arguments, positional) {
-    const bool plain = keywords == nullptr && code_->co_kwonlyargcount == 0 && (code_->co_flags & (CO_VARARGS | CO_VARKEYWORDS)) == 0;
-    fits_ = (plain && std::cmp_equal(positional, code_->co_argcount)) || bind(function, arguments + positional, keywords);
+      : code_(reinterpret_cast<PyCodeObject*>(PyFunction_GET_CODE(function))),
+        values_(arguments, positional) {
+    const bool plain = keywords == nullptr && code_->co_kwonlyargcount == 0 &&
+                       (code_->co_flags & (CO_VARARGS | CO_VARKEYWORDS)) == 0;
+    fits_ = (plain && std::cmp_equal(positional, code_->co_argcount)) ||
+            bind(function, arguments + positional, keywords);
   }
 
   [[nodiscard]] bool fits() const { return fits_; }
@@ -49,8 +52,12 @@ class Binding {
     PyObject* keyword_defaults = PyFunction_GET_KW_DEFAULTS(function);
     const std::size_t default_count = defaults != nullptr ? PyTuple_GET_SIZE(defaults) : 0;
     for (std::size_t k = 0; k < bound_.size(); ++k) {
-      if (bound_[k] == nullptr && k < count && count - k <= default_count) bound_[k] = PyTuple_GET_ITEM(defaults, default_count - (count - k));
-      if (bound_[k] == nullptr && k >= count && keyword_defaults != nullptr) bound_[k] = PyDict_GetItem(keyword_defaults, name(k));
+      if (bound_[k] == nullptr && k < count && count - k <= default_count) {
+        bound_[k] = PyTuple_GET_ITEM(defaults, default_count - (count - k));
+      }
+      if (bound_[k] == nullptr && k >= count && keyword_defaults != nullptr) {
+        bound_[k] = PyDict_GetItem(keyword_defaults, name(k));
+      }
       if (bound_[k] == nullptr) return false;
     }
     if (has_rest) {
@@ -89,7 +96,8 @@ bool floating_errors_are_quiet() {
 
 nb::tuple failure_at(nb::handle function, std::optional<int> line, const std::string& reason) {
   const nb::object code = without_jit(function).attr("__code__");
-  return nb::make_tuple(code.attr("co_filename"), line ? nb::int_(*line) : nb::object(code.attr("co_firstlineno")), reason.c_str());
+  return nb::make_tuple(code.attr("co_filename"),
+                        line ? nb::int_(*line) : nb::object(code.attr("co_firstlineno")), reason.c_str());
 }
 
 }  // namespace
@@ -107,7 +115,9 @@ const Version* Jitted::find(std::span<PyObject* const> arguments, Inputs& inputs
   for (PyObject* argument : arguments) inputs.add(argument, false);
   // By position, since reading a module's attribute can let another thread add a version.
   for (std::size_t k = 0; k < versions_.size(); ++k) {  // NOLINT(modernize-loop-convert)
-    if (versions_[k]->small_extents == inputs.small_extents() && versions_[k]->accepts(inputs)) return versions_[k].get();
+    if (versions_[k]->small_extents == inputs.small_extents() && versions_[k]->accepts(inputs)) {
+      return versions_[k].get();
+    }
   }
   inputs.truncate({});
   return nullptr;
@@ -116,9 +126,12 @@ const Version* Jitted::find(std::span<PyObject* const> arguments, Inputs& inputs
 nb::object Jitted::call_compiled(std::span<PyObject* const> arguments) {
   std::optional<Inputs> inputs(std::in_place, true);
   const Version* version = find(arguments, *inputs);
-  if (version == nullptr && versions_.size() >= kMaxSpecializedVersions) version = find(arguments, inputs.emplace(false));
+  if (version == nullptr && versions_.size() >= kMaxSpecializedVersions) {
+    version = find(arguments, inputs.emplace(false));
+  }
   if (version == nullptr && versions_.size() >= kMaxVersions) {
-    on_failure_(failure_at(function_, {}, cat("it has already been compiled for ", kMaxVersions, " different signatures")));
+    on_failure_(failure_at(function_, {},
+                           cat("it has already been compiled for ", kMaxVersions, " different signatures")));
     return {};
   }
   if (version == nullptr) {
@@ -134,7 +147,8 @@ nb::object Jitted::call_compiled(std::span<PyObject* const> arguments) {
 nb::object Jitted::run(const Version& version, const Inputs& inputs) {
   cpu::Executable& executable = *version.executable;
   std::array<runtime::Slot, 64> few;  // NOLINT(cppcoreguidelines-pro-type-member-init)
-  std::vector<runtime::Slot> many(std::cmp_greater(executable.result_slots(), few.size()) ? executable.result_slots() : 0);
+  std::vector<runtime::Slot> many(
+      std::cmp_greater(executable.result_slots(), few.size()) ? executable.result_slots() : 0);
   runtime::Slot* results = many.empty() ? few.data() : many.data();
   runtime::Call call{.next_identity = inputs.array_count()};
 
@@ -152,7 +166,8 @@ nb::object Jitted::run(const Version& version, const Inputs& inputs) {
   if (exit.reason == graph::Exit::Reason::IntegerOverflow && !version.writes_inputs) {
     // Nothing has happened that the caller could see, so the interpreter can start afresh.
     const auto [function, line] = exit.traceback.back();
-    on_failure_(failure_at(version.handles[function], line, "a Python int outgrew 64 bits"), nb::arg("midway") = true);
+    on_failure_(failure_at(version.handles[function], line, "a Python int outgrew 64 bits"),
+                nb::arg("midway") = true);
     return {};
   }
   nb::object result = make_result(exit.form, results, inputs, version.handles, call.heap);

@@ -11,7 +11,8 @@ namespace plait::bindings {
 /// A Python function and its compiled versions.
 class Jitted {
  public:
-  /// `on_failure(failure)` is told why a call cannot run compiled, and raises if the interpreter must not run it.
+  /// `on_failure(failure)` is told why a call cannot run compiled, and raises if the interpreter must not run
+  /// it.
   Jitted(nb::object function, nb::object on_failure, bool fast_math)
       : function_(std::move(function)), on_failure_(std::move(on_failure)), fast_math_(fast_math) {}
 

@@ -25,15 +25,22 @@ inline constexpr std::array<int, ir::kDTypes.size()> kTypeNumbers = {
     NPY_UINT32, NPY_UINT64, NPY_FLOAT32, NPY_FLOAT64, NPY_COMPLEX64, NPY_COMPLEX128};
 
 /// A new reference.
-inline PyArray_Descr* descr_of(ir::DType dtype) { return PyArray_DescrFromType(kTypeNumbers[static_cast<std::size_t>(dtype)]); }
+inline PyArray_Descr* descr_of(ir::DType dtype) {
+  return PyArray_DescrFromType(kTypeNumbers[static_cast<std::size_t>(dtype)]);
+}
 
-inline nb::object dtype_object(ir::DType dtype) { return nb::steal(reinterpret_cast<PyObject*>(descr_of(dtype))); }
+inline nb::object dtype_object(ir::DType dtype) {
+  return nb::steal(reinterpret_cast<PyObject*>(descr_of(dtype)));
+}
 
 /// Nothing for a dtype that is not compiled, or that a result could not reproduce: swapped, or with metadata.
 inline std::optional<ir::DType> dtype_of(PyArray_Descr* descr) {
   for (std::size_t k = 0; k < kTypeNumbers.size(); ++k) {
     if (descr->type_num != kTypeNumbers[k]) continue;
-    if (PyArray_ISNBO(descr->byteorder) && PyDataType_METADATA(descr) == nullptr && !PyDataType_HASFIELDS(descr)) return ir::kDTypes[k].dtype;
+    if (PyArray_ISNBO(descr->byteorder) && PyDataType_METADATA(descr) == nullptr &&
+        !PyDataType_HASFIELDS(descr)) {
+      return ir::kDTypes[k].dtype;
+    }
   }
   return std::nullopt;
 }

@@ -26,7 +26,8 @@ nb::object consult(const char* question, const Arguments&... arguments) {
 nb::list operand_types(std::span<const graph::Operand> operands) {
   nb::list types;
   for (const auto& [dtype, weak] : operands) {
-    PyTypeObject* python = is_integer(dtype) ? &PyLong_Type : (is_float(dtype) ? &PyFloat_Type : &PyComplex_Type);
+    PyTypeObject* python =
+        is_integer(dtype) ? &PyLong_Type : (is_float(dtype) ? &PyFloat_Type : &PyComplex_Type);
     types.append(weak ? nb::borrow(reinterpret_cast<PyObject*>(python)) : dtype_object(dtype));
   }
   return types;
@@ -45,8 +46,10 @@ const graph::Definition& PythonHost::definition(int function) {
     const nb::object code = object.attr("__code__");
     version_.codes.emplace_back(object, code);
     const nb::object file = checked(PyUnicode_EncodeFSDefault(nb::object(code.attr("co_filename")).ptr()));
-    definitions_.emplace(function, graph::Definition{read_function(consult("definition", object)), nb::cast<nb::bytes>(file).c_str(),
-                                                     nb::cast<std::vector<std::string>>(code.attr("co_freevars"))});
+    definitions_.emplace(
+        function,
+        graph::Definition{read_function(consult("definition", object)), nb::cast<nb::bytes>(file).c_str(),
+                          nb::cast<std::vector<std::string>>(code.attr("co_freevars"))});
   }
   return definitions_.at(function);
 }
@@ -57,10 +60,14 @@ graph::Form PythonHost::read(const graph::Source& source) {
 }
 
 std::variant<std::vector<ir::DType>, graph::Failure> PythonHost::resolve(const graph::UfuncCall& call) {
-  const auto optional = [](std::optional<ir::DType> dtype) { return dtype ? dtype_object(*dtype) : nb::none(); };
-  const nb::object answer = consult("resolve", call.name, operand_types(call.inputs), optional(call.out), optional(call.dtype), call.reduces);
+  const auto optional = [](std::optional<ir::DType> dtype) {
+    return dtype ? dtype_object(*dtype) : nb::none();
+  };
+  const nb::object answer = consult("resolve", call.name, operand_types(call.inputs), optional(call.out),
+                                    optional(call.dtype), call.reduces);
   if (!PyTuple_Check(answer.ptr())) {
-    return graph::Failure{nb::cast<std::string>(answer.attr("exception")), nb::cast<std::string>(answer.attr("message"))};
+    return graph::Failure{nb::cast<std::string>(answer.attr("exception")),
+                          nb::cast<std::string>(answer.attr("message"))};
   }
   std::vector<ir::DType> dtypes;
   for (const nb::handle dtype : answer) dtypes.push_back(supported(dtype));

@@ -23,16 +23,20 @@ PyObject* memory_handler() {
       "plait",
       1,
       {nullptr, [](void*, std::size_t size) -> void* { return runtime::allocate_data(size, false); },
-       [](void*, std::size_t count, std::size_t size) -> void* { return runtime::allocate_data(count * size, true); },
+       [](void*, std::size_t count, std::size_t size) -> void* {
+         return runtime::allocate_data(count * size, true);
+       },
        [](void*, void* data, std::size_t size) -> void* { return runtime::reallocate_data(data, size); },
        [](void*, void* data, std::size_t) { runtime::free_data(data); }}};
   static PyObject* capsule = checked(PyCapsule_New(&handler, "mem_handler", nullptr)).release().ptr();
   return capsule;
 }
 
-nb::object make_array(DType dtype, int rank, const void* extents, const void* strides, std::byte* data, bool writeable) {
-  return checked(PyArray_NewFromDescr(&PyArray_Type, descr_of(dtype), rank, static_cast<const npy_intp*>(extents),
-                                      static_cast<const npy_intp*>(strides), data, writeable ? NPY_ARRAY_WRITEABLE : 0, nullptr));
+nb::object make_array(DType dtype, int rank, const void* extents, const void* strides, std::byte* data,
+                      bool writeable) {
+  return checked(PyArray_NewFromDescr(
+      &PyArray_Type, descr_of(dtype), rank, static_cast<const npy_intp*>(extents),
+      static_cast<const npy_intp*>(strides), data, writeable ? NPY_ARRAY_WRITEABLE : 0, nullptr));
 }
 
 /// The slots of one array.
@@ -49,7 +53,9 @@ struct ArraySlots {
 
 std::size_t own_slots(const Form& form) {
   if (form.type.kind == Kind::Array) return 3 + 2 * form.type.rank;
-  if (form.type.kind == Kind::Number || form.type.kind == Kind::Scalar) return is_complex(form.type.dtype) ? 2 : 1;
+  if (form.type.kind == Kind::Number || form.type.kind == Kind::Scalar) {
+    return is_complex(form.type.dtype) ? 2 : 1;
+  }
   return form.type.kind == Kind::Union ? 1 : 0;
 }
 
@@ -70,7 +76,8 @@ void for_each_item(const Form& form, const Slot* slots, const auto& visit) {
 
 class Boxer {
  public:
-  Boxer(const Inputs& inputs, const Handles& handles, runtime::Heap& heap) : inputs_(inputs), handles_(handles), heap_(heap) {}
+  Boxer(const Inputs& inputs, const Handles& handles, runtime::Heap& heap)
+      : inputs_(inputs), handles_(handles), heap_(heap) {}
 
   /// Makes the arrays that own their memory first, so that each is the base of its views wherever those come.
   void make_owners(const Form& form, const Slot* slots) {
@@ -84,36 +91,47 @@ class Boxer {
     switch (type.kind) {
       case Kind::None: return nb::none();
       case Kind::Ellipsis: return nb::ellipsis();
-      case Kind::String: return checked(PyUnicode_DecodeUTF8(type.name.data(), std::ssize(type.name), "surrogatepass"));
+      case Kind::String:
+        return checked(PyUnicode_DecodeUTF8(type.name.data(), std::ssize(type.name), "surrogatepass"));
       case Kind::Number: return box_number(type.dtype, slots);
       case Kind::Scalar: return box_scalar(type.dtype, slots);
       case Kind::Array: return box_array(form, {slots, type.rank});
       case Kind::DType: return dtype_object(type.dtype);
       case Kind::BigInt:
-        return (nb::int_(static_cast<std::int64_t>(type.big >> 64)) << nb::int_(64)) | nb::int_(static_cast<std::uint64_t>(type.big));
+        return (nb::int_(static_cast<std::int64_t>(type.big >> 64)) << nb::int_(64)) |
+               nb::int_(static_cast<std::uint64_t>(type.big));
       case Kind::Module:
       case Kind::Function:
       case Kind::Builtin:
-      case Kind::ExceptionClass: return type.handle >= 0 ? nb::borrow(handles_[type.handle]) : ask("look_up")(type.name);
+      case Kind::ExceptionClass:
+        return type.handle >= 0 ? nb::borrow(handles_[type.handle]) : ask("look_up")(type.name);
       default: return box_container(form, slots);
     }
   }
 
  private:
-  [[nodiscard]] bool is_input(const ArraySlots& array) const { return array.identity() < inputs_.array_count(); }
-  [[nodiscard]] bool owns_data(const ArraySlots& array) const { return !is_input(array) && (array.identity() & graph::Object::kOwnsData) != 0; }
+  [[nodiscard]] bool is_input(const ArraySlots& array) const {
+    return array.identity() < inputs_.array_count();
+  }
+  [[nodiscard]] bool owns_data(const ArraySlots& array) const {
+    return !is_input(array) && (array.identity() & graph::Object::kOwnsData) != 0;
+  }
 
   static nb::object box_number(DType dtype, const Slot* slots) {
     if (dtype == DType::Bool) return nb::bool_((slots->integer & 1) != 0);
     if (dtype == DType::Int64) return nb::int_(slots->integer);
-    return checked(dtype == DType::Float64 ? PyFloat_FromDouble(slots->real) : PyComplex_FromDoubles(slots[0].real, slots[1].real));
+    return checked(dtype == DType::Float64 ? PyFloat_FromDouble(slots->real)
+                                           : PyComplex_FromDoubles(slots[0].real, slots[1].real));
   }
 
   static nb::object box_scalar(DType dtype, const Slot* slots) {
     alignas(double) std::array<std::byte, 2 * sizeof(Slot)> bytes{};
     const std::size_t size = size_of(real_of(dtype));
-    for (std::size_t k = 0; k * size < static_cast<std::size_t>(size_of(dtype)); ++k) std::memcpy(&bytes[k * size], &slots[k], size);
-    return checked(PyArray_Scalar(bytes.data(), reinterpret_cast<PyArray_Descr*>(dtype_object(dtype).ptr()), nullptr));
+    for (std::size_t k = 0; k * size < static_cast<std::size_t>(size_of(dtype)); ++k) {
+      std::memcpy(&bytes[k * size], &slots[k], size);
+    }
+    return checked(
+        PyArray_Scalar(bytes.data(), reinterpret_cast<PyArray_Descr*>(dtype_object(dtype).ptr()), nullptr));
   }
 
   nb::object box_container(const Form& form, const Slot* slots) {
@@ -137,10 +155,12 @@ class Boxer {
     for (const auto& [identity, object] : arrays_) {
       if (identity == array.identity()) return object;
     }
-    nb::object object = make_array(form.type.dtype, array.rank, array.extents(), array.strides(), array.data(), form.type.writeable);
+    nb::object object = make_array(form.type.dtype, array.rank, array.extents(), array.strides(),
+                                   array.data(), form.type.writeable);
     if (owns_data(array)) {
       give_data(object, array.owner());
-    } else if (PyArray_SetBaseObject(reinterpret_cast<PyArrayObject*>(object.ptr()), base_for(array.owner()).release().ptr()) != 0) {
+    } else if (PyArray_SetBaseObject(reinterpret_cast<PyArrayObject*>(object.ptr()),
+                                     base_for(array.owner()).release().ptr()) != 0) {
       throw nb::python_error();
     }
     return arrays_.emplace_back(array.identity(), std::move(object)).second;
@@ -174,7 +194,8 @@ class Boxer {
 
 }  // namespace
 
-nb::object make_result(const Form& form, const Slot* slots, const Inputs& inputs, const Handles& handles, runtime::Heap& heap) {
+nb::object make_result(const Form& form, const Slot* slots, const Inputs& inputs, const Handles& handles,
+                       runtime::Heap& heap) {
   Boxer boxer(inputs, handles, heap);
   if (!form.items.empty()) boxer.make_owners(form, slots);
   return boxer.box(form, slots);
@@ -188,8 +209,9 @@ void raise_at(nb::handle exception, std::span<const ir::Location> traceback, con
     const nb::object file = checked(PyUnicode_EncodeFSDefault(nb::object(code.attr("co_filename")).ptr()));
     const nb::object stand_in = checked(reinterpret_cast<PyObject*>(
         PyCode_NewEmpty(nb::cast<nb::bytes>(file).c_str(), nb::str(code.attr("co_name")).c_str(), line)));
-    frames.push_back(checked(reinterpret_cast<PyObject*>(PyFrame_New(
-        PyThreadState_Get(), reinterpret_cast<PyCodeObject*>(stand_in.ptr()), PyFunction_GetGlobals(owner.ptr()), nullptr))));
+    frames.push_back(checked(reinterpret_cast<PyObject*>(
+        PyFrame_New(PyThreadState_Get(), reinterpret_cast<PyCodeObject*>(stand_in.ptr()),
+                    PyFunction_GetGlobals(owner.ptr()), nullptr))));
   }
   PyErr_SetObject(exception.type().ptr(), exception.ptr());
   for (const nb::object& frame : frames) PyTraceBack_Here(reinterpret_cast<PyFrameObject*>(frame.ptr()));

@@ -9,10 +9,11 @@
 namespace plait::bindings {
 
 /// The object that an exit returns or raises. New arrays take their memory over from the heap.
-nb::object make_result(const graph::Form& form, const runtime::Slot* slots, const Inputs& inputs, const Handles& handles,
-                       runtime::Heap& heap);
+nb::object make_result(const graph::Form& form, const runtime::Slot* slots, const Inputs& inputs,
+                       const Handles& handles, runtime::Heap& heap);
 
 /// Raises an exception with the user's lines in its traceback.
-[[noreturn]] void raise_at(nb::handle exception, std::span<const ir::Location> traceback, const Handles& handles);
+[[noreturn]] void raise_at(nb::handle exception, std::span<const ir::Location> traceback,
+                           const Handles& handles);
 
 }  // namespace plait::bindings

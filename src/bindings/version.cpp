@@ -19,9 +19,12 @@ nb::object entry_of(PyObject* dictionary, nb::handle name) {
 
 Lookup::Lookup(const graph::Source& source, nb::handle owner)
     : place_(source.place), owner_(owner), name_(checked(PyUnicode_InternFromString(source.name.c_str()))) {
-  if (place_ == Place::Cell) position_ = nb::cast<Py_ssize_t>(owner.attr("__code__").attr("co_freevars").attr("index")(name_));
+  if (place_ == Place::Cell) {
+    position_ = nb::cast<Py_ssize_t>(owner.attr("__code__").attr("co_freevars").attr("index")(name_));
+  }
   if (place_ == Place::Default) position_ = nb::cast<Py_ssize_t>(ask("distance_from_end")(owner, name_));
-  fixed_ = place_ == Place::Default || (place_ == Place::Attribute && nb::cast<bool>(ask("holds_constants")(owner)));
+  fixed_ = place_ == Place::Default ||
+           (place_ == Place::Attribute && nb::cast<bool>(ask("holds_constants")(owner)));
 }
 
 nb::object Lookup::read() const {
@@ -29,9 +32,11 @@ nb::object Lookup::read() const {
   switch (place_) {
     case Place::Global: {
       nb::object global = entry_of(PyFunction_GET_GLOBALS(owner), name_);
-      return global.is_valid() ? global : entry_of(reinterpret_cast<PyFunctionObject*>(owner)->func_builtins, name_);
+      return global.is_valid() ? global
+                               : entry_of(reinterpret_cast<PyFunctionObject*>(owner)->func_builtins, name_);
     }
-    case Place::Cell: return nb::borrow(PyCell_GET(PyTuple_GET_ITEM(PyFunction_GET_CLOSURE(owner), position_)));
+    case Place::Cell:
+      return nb::borrow(PyCell_GET(PyTuple_GET_ITEM(PyFunction_GET_CLOSURE(owner), position_)));
     case Place::Default: {
       if (position_ == 0) return entry_of(PyFunction_GET_KW_DEFAULTS(owner), name_);
       PyObject* defaults = PyFunction_GET_DEFAULTS(owner);
@@ -62,7 +67,9 @@ Version::Version(nb::handle function, std::span<PyObject* const> arguments, Inpu
       program = driver::capture(host, entry, forms, log);
       writes_inputs = driver::writes_parameters(program.function);
       overlap = inputs.overlap();
-      if (writes_inputs && overlap == Overlap::WithinOne) throw graph::Refusal{"an input may overlap itself, and inputs are written to"};
+      if (writes_inputs && overlap == Overlap::WithinOne) {
+        throw graph::Refusal{"an input may overlap itself, and inputs are written to"};
+      }
     } catch (const graph::Refusal& refusal) {
       const nb::object code = function.attr("__code__");
       failure = nb::make_tuple(code.attr("co_filename"), code.attr("co_firstlineno"), refusal.reason.c_str());
@@ -75,7 +82,8 @@ Version::Version(nb::handle function, std::span<PyObject* const> arguments, Inpu
       executable = driver::compile_for_cpu(std::move(program.function), log);
     }
   } catch (const Unsupported& error) {
-    failure = nb::make_tuple(checked(PyUnicode_DecodeFSDefault(error.file().c_str())), error.line(), error.what());
+    failure =
+        nb::make_tuple(checked(PyUnicode_DecodeFSDefault(error.file().c_str())), error.line(), error.what());
   } catch (const std::logic_error& error) {
     failure = nb::str(error.what());
   }
@@ -84,12 +92,16 @@ Version::Version(nb::handle function, std::span<PyObject* const> arguments, Inpu
 
 bool Version::accepts(Inputs& inputs) const {
   if (!std::ranges::equal(inputs.signature(), std::span(signature).first(argument_tokens))) return false;
-  const auto is_unchanged = [](const auto& entry) { return PyFunction_GET_CODE(entry.first.ptr()) == entry.second.ptr(); };
+  const auto is_unchanged = [](const auto& entry) {
+    return PyFunction_GET_CODE(entry.first.ptr()) == entry.second.ptr();
+  };
   if (!std::ranges::all_of(codes, is_unchanged)) return false;
 
   const Inputs::Mark arguments = inputs.mark();
   for (const Lookup& lookup : lookups) inputs.add(lookup.read().ptr(), lookup.is_fixed());
-  if (std::ranges::equal(inputs.signature(), signature) && (!writes_inputs || inputs.overlap() == overlap)) return true;
+  if (std::ranges::equal(inputs.signature(), signature) && (!writes_inputs || inputs.overlap() == overlap)) {
+    return true;
+  }
   inputs.truncate(arguments);
   return false;
 }

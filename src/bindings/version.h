@@ -27,13 +27,14 @@ class Lookup {
   graph::Source::Place place_;
   nb::handle owner_;  ///< Kept alive by the version's handles.
   nb::object name_;
-  Py_ssize_t position_ = 0;  ///< Of a cell; or of a default, counted back from the last, and 0 if keyword-only.
+  Py_ssize_t position_ =
+      0;  ///< Of a cell; or of a default, counted back from the last, and 0 if keyword-only.
   bool fixed_ = false;
 };
 
 struct Version {
-  /// Compiles `function` for the arguments, leaving them and all else that it reads in `inputs`. A function that
-  /// cannot be compiled gives a version too, so that it is not tried again.
+  /// Compiles `function` for the arguments, leaving them and all else that it reads in `inputs`. A function
+  /// that cannot be compiled gives a version too, so that it is not tried again.
   Version(nb::handle function, std::span<PyObject* const> arguments, Inputs& inputs, bool fast_math);
 
   /// Whether this version serves the arguments in `inputs`. If so, adds the rest of what it reads.
@@ -43,7 +44,8 @@ struct Version {
   std::vector<std::int64_t> signature;  ///< Of the arguments, and then of the lookups.
   std::size_t argument_tokens = 0;
   std::vector<Lookup> lookups;
-  std::vector<std::pair<nb::handle, nb::object>> codes;  ///< Each function that was read, and its `__code__` then.
+  std::vector<std::pair<nb::handle, nb::object>>
+      codes;  ///< Each function that was read, and its `__code__` then.
   bool small_extents;
   bool writes_inputs = false;
   Overlap overlap = Overlap::None;  ///< Matters only if it writes to inputs.

@@ -30,8 +30,9 @@ class Emitter {
       : b_(module.getContext()), values_(b_, convention != Convention::Entry), convention_(convention) {
     llvm::Type* pointer = b_.getPtrTy();
     llvm::Type* integer = b_.getInt64Ty();
-    auto* type = convention == Convention::Entry ? llvm::FunctionType::get(integer, {pointer, pointer, pointer}, false)
-                                                 : llvm::FunctionType::get(b_.getVoidTy(), {pointer, pointer, integer, integer}, false);
+    auto* type = convention == Convention::Entry
+                     ? llvm::FunctionType::get(integer, {pointer, pointer, pointer}, false)
+                     : llvm::FunctionType::get(b_.getVoidTy(), {pointer, pointer, integer, integer}, false);
     function_ = llvm::Function::Create(type, llvm::Function::ExternalLinkage, name, module);
     function_->setDoesNotThrow();
     b_.SetInsertPoint(new_block());
@@ -62,7 +63,9 @@ class Emitter {
 
   llvm::BasicBlock* new_block() { return llvm::BasicBlock::Create(b_.getContext(), "", function_); }
   llvm::Value* the_call() { return function_->getArg(2); }
-  llvm::Value* slot(llvm::Value* slots, std::size_t number) { return b_.CreateConstGEP1_64(b_.getInt64Ty(), slots, number); }
+  llvm::Value* slot(llvm::Value* slots, std::size_t number) {
+    return b_.CreateConstGEP1_64(b_.getInt64Ty(), slots, number);
+  }
 
   // Memory holds a bool as a byte, and promises no alignment.
 
@@ -72,7 +75,9 @@ class Emitter {
   }
 
   void write(llvm::Value* value, llvm::Value* address) {
-    if (value->getType()->isIntOrIntVectorTy(1)) value = b_.CreateZExt(value, value->getType()->getWithNewBitWidth(8));
+    if (value->getType()->isIntOrIntVectorTy(1)) {
+      value = b_.CreateZExt(value, value->getType()->getWithNewBitWidth(8));
+    }
     b_.CreateAlignedStore(value, address, llvm::Align(1));
   }
 
@@ -130,7 +135,9 @@ class Emitter {
 
   void block(const ir::Block& statements) {
     const std::size_t mark = values_.mark();
-    for (const ir::Statement& statement : statements) std::visit([&](const auto& node) { emit(node); }, statement.node);
+    for (const ir::Statement& statement : statements) {
+      std::visit([&](const auto& node) { emit(node); }, statement.node);
+    }
     values_.forget_since(mark);
   }
 
@@ -139,7 +146,9 @@ class Emitter {
     llvm::IRBuilder<> head(destination.block);
     for (const ir::Value variable : variables) {
       Parts parts;
-      for (llvm::Type* type : values_.part_types(variable->type)) parts.push_back(destination.phis.emplace_back(head.CreatePHI(type, 2)));
+      for (llvm::Type* type : values_.part_types(variable->type)) {
+        parts.push_back(destination.phis.emplace_back(head.CreatePHI(type, 2)));
+      }
       values_.define(variable, parts);
     }
     return destination;
@@ -147,8 +156,12 @@ class Emitter {
 
   void transfer(const Destination& destination, const ir::Values& values, llvm::Value* count) {
     Parts all;
-    for (std::size_t k = 0; k < values.size(); ++k) all.append(values_.parts(values[k], (*destination.variables)[k]->type.lanes));
-    for (std::size_t k = 0; k < all.size(); ++k) destination.phis[k]->addIncoming(all[k], b_.GetInsertBlock());
+    for (std::size_t k = 0; k < values.size(); ++k) {
+      all.append(values_.parts(values[k], (*destination.variables)[k]->type.lanes));
+    }
+    for (std::size_t k = 0; k < all.size(); ++k) {
+      destination.phis[k]->addIncoming(all[k], b_.GetInsertBlock());
+    }
     if (destination.counter != nullptr) destination.counter->addIncoming(count, b_.GetInsertBlock());
     b_.CreateBr(destination.block);
   }
@@ -156,9 +169,11 @@ class Emitter {
   void emit(const ir::If& branch) {
     llvm::BasicBlock* then = new_block();
     llvm::BasicBlock* otherwise = new_block();
-    llvm::BasicBlock* after = falls_through(branch.then) || falls_through(branch.otherwise) ? new_block() : nullptr;
+    llvm::BasicBlock* after =
+        falls_through(branch.then) || falls_through(branch.otherwise) ? new_block() : nullptr;
     b_.CreateCondBr(values_.scalar(branch.condition), then, otherwise);
-    for (const auto& [start, side] : {std::pair(then, &branch.then), std::pair(otherwise, &branch.otherwise)}) {
+    for (const auto& [start, side] :
+         {std::pair(then, &branch.then), std::pair(otherwise, &branch.otherwise)}) {
       b_.SetInsertPoint(start);
       block(*side);
       if (falls_through(*side)) b_.CreateBr(after);
@@ -192,7 +207,8 @@ class Emitter {
   void emit(const ir::Jump& jump) {
     const Destination& destination = labels_.at(jump.label);
     llvm::Value* count = destination.counter;
-    transfer(destination, jump.values, count != nullptr ? b_.CreateAdd(count, b_.getInt64(1), "", true, true) : nullptr);
+    transfer(destination, jump.values,
+             count != nullptr ? b_.CreateAdd(count, b_.getInt64(1), "", true, true) : nullptr);
   }
 
   void emit(const ir::Leave& leave) {
@@ -221,10 +237,13 @@ class Emitter {
     numbers.append(parts_of(reshape.to));
     const std::size_t rank = reshape.to.size();
     llvm::Value* slots = marshal(numbers, rank);
-    values_.define(reshape.succeeded, {succeeds("plait.reshape", {slots, b_.getInt64(reshape.from.size()), b_.getInt64(rank),
-                                                                  b_.getInt64(size_of(reshape.source.dtype()))})});
+    values_.define(reshape.succeeded,
+                   {succeeds("plait.reshape", {slots, b_.getInt64(reshape.from.size()), b_.getInt64(rank),
+                                               b_.getInt64(size_of(reshape.source.dtype()))})});
     array.resize(kFirstStride);
-    for (std::size_t axis = 0; axis < rank; ++axis) array.push_back(read(b_.getInt64Ty(), slot(slots, numbers.size() + axis)));
+    for (std::size_t axis = 0; axis < rank; ++axis) {
+      array.push_back(read(b_.getInt64Ty(), slot(slots, numbers.size() + axis)));
+    }
     values_.define(reshape.result, array);
   }
 
@@ -237,9 +256,11 @@ class Emitter {
       bytes = bytes * extent;
     }
     llvm::Value* size = values_.scalar(select(too_many, -1, bytes));
-    llvm::Value* owner = values_.call("plait.allocate", b_.getPtrTy(), {the_call(), size, b_.getInt64(allocate.zeroed ? 1 : 0)});
+    llvm::Value* owner = values_.call("plait.allocate", b_.getPtrTy(),
+                                      {the_call(), size, b_.getInt64(allocate.zeroed ? 1 : 0)});
     fail_unless(b_.CreateIsNotNull(owner), runtime::kOutOfMemory);
-    Parts array{read(b_.getPtrTy(), b_.CreatePtrAdd(owner, b_.getInt64(offsetof(runtime::Buffer, data)))), owner};
+    Parts array{read(b_.getPtrTy(), b_.CreatePtrAdd(owner, b_.getInt64(offsetof(runtime::Buffer, data)))),
+                owner};
     array.append(parts_of(dense_strides(pool, allocate.shape, allocate.order, allocate.result.dtype())));
     values_.define(allocate.result, array);
   }
@@ -270,29 +291,39 @@ class Emitter {
     fail_unless(succeeds("plait.gemm", {marshal(parts)}), runtime::kOutOfMemory);
   }
 
-  llvm::Value* address(ir::Value array, ir::Value offset) { return b_.CreatePtrAdd(values_.parts(array)[kData], values_.scalar(offset)); }
+  llvm::Value* address(ir::Value array, ir::Value offset) {
+    return b_.CreatePtrAdd(values_.parts(array)[kData], values_.scalar(offset));
+  }
 
   void emit(const ir::Load& load) {
     const ir::Type type = load.result->type;
     llvm::Value* place = address(load.array, load.offset);
-    if (!is_complex(type.dtype)) return values_.define(load.result, {read(values_.part_types(type)[0], place)});
+    if (!is_complex(type.dtype)) {
+      return values_.define(load.result, {read(values_.part_types(type)[0], place)});
+    }
     llvm::Value* pairs = read(values_.part_types({.dtype = type.dtype, .lanes = 2 * type.lanes})[0], place);
-    values_.define(load.result, {values_.slice(pairs, 0, 2, type.lanes), values_.slice(pairs, 1, 2, type.lanes)});
+    values_.define(load.result,
+                   {values_.slice(pairs, 0, 2, type.lanes), values_.slice(pairs, 1, 2, type.lanes)});
   }
 
   void emit(const ir::Store& store) {
     const Parts parts = values_.parts(store.value, store.lanes);
     llvm::Value* place = address(store.array, store.offset);
     if (parts.size() == 2 && store.lanes > 1) {
-      return write(b_.CreateShuffleVector(parts[0], parts[1], llvm::createInterleaveMask(store.lanes, 2)), place);
+      return write(b_.CreateShuffleVector(parts[0], parts[1], llvm::createInterleaveMask(store.lanes, 2)),
+                   place);
     }
-    for (std::size_t k = 0; k < parts.size(); ++k) write(parts[k], b_.CreateConstGEP1_64(parts[k]->getType(), place, k));
+    for (std::size_t k = 0; k < parts.size(); ++k) {
+      write(parts[k], b_.CreateConstGEP1_64(parts[k]->getType(), place, k));
+    }
   }
 
   void emit(const ir::Launch& launch) {
     llvm::Value* speculated = b_.getInt64(0);
     for (std::size_t k = 0; k < launch.speculations.size(); ++k) {
-      speculated = b_.CreateOr(b_.CreateShl(b_.CreateZExt(values_.scalar(launch.speculations[k]), b_.getInt64Ty()), k), speculated);
+      speculated =
+          b_.CreateOr(b_.CreateShl(b_.CreateZExt(values_.scalar(launch.speculations[k]), b_.getInt64Ty()), k),
+                      speculated);
     }
     const Parts arguments = parts_of(launch.arguments, /*data_only=*/true);
     llvm::Value* in = marshal(arguments, count_slots(launch.results));
@@ -323,7 +354,8 @@ int count_slots(const ir::Values& values) {
   return slots;
 }
 
-void emit_function(llvm::Module& module, const std::string& name, const ir::Function& function, Convention convention) {
+void emit_function(llvm::Module& module, const std::string& name, const ir::Function& function,
+                   Convention convention) {
   Emitter(module, name, convention).emit(function);
 }
 

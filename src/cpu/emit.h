@@ -22,6 +22,7 @@ enum class Convention : std::uint8_t {
 int count_slots(const ir::Values& values);
 
 /// Adds a machine-form function to a module. Outside routines are named, never given by address.
-void emit_function(llvm::Module& module, const std::string& name, const ir::Function& function, Convention convention);
+void emit_function(llvm::Module& module, const std::string& name, const ir::Function& function,
+                   Convention convention);
 
 }  // namespace plait::cpu

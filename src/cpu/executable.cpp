@@ -33,7 +33,8 @@ Executable::Executable(const ir::Function& entry, std::vector<loops::Kernel> ker
     sites_[kernel].compile = [this, kernel](std::uint64_t speculated) { return compile(kernel, speculated); };
   }
   for_each_statement(entry.body, [&](const ir::Statement& statement) {
-    brief_ &= statement.as<ir::Loop>() == nullptr && statement.as<ir::Launch>() == nullptr && statement.as<ir::Gemm>() == nullptr;
+    brief_ &= statement.as<ir::Loop>() == nullptr && statement.as<ir::Launch>() == nullptr &&
+              statement.as<ir::Gemm>() == nullptr;
   });
 }
 
@@ -43,14 +44,18 @@ const runtime::KernelVersion* Executable::compile(std::size_t kernel, std::uint6
   if (const runtime::KernelVersion* ready = site.find(speculated)) return ready;
 
   loops::KernelVersion version;
-  log_.time("schedule", [&] { version = specialize(kernels_[kernel], speculated, Target::host().vector_bytes); });
-  log_.dump("schedule", [&] { return cat("kernel", kernel, " speculating ", speculated, "\n", print(version.body)); });
+  log_.time("schedule",
+            [&] { version = specialize(kernels_[kernel], speculated, Target::host().vector_bytes); });
+  log_.dump("schedule",
+            [&] { return cat("kernel", kernel, " speculating ", speculated, "\n", print(version.body)); });
   verify(version.body, ir::Form::Machine);
 
   std::vector<Code::Unit> units{{&version.body, Convention::Kernel}};
   if (version.combine) units.push_back({&*version.combine, Convention::Combine});
   const std::vector<void*> addresses = code_.add(units, log_);
-  const auto code = [&](std::size_t unit) { return unit < units.size() ? reinterpret_cast<runtime::KernelCode>(addresses[unit]) : nullptr; };
+  const auto code = [&](std::size_t unit) {
+    return unit < units.size() ? reinterpret_cast<runtime::KernelCode>(addresses[unit]) : nullptr;
+  };
 
   compiled_.push_back({kernels_[kernel].launched_from, version.vectorized});
   versions_.push_back({speculated, code(0), code(1), most_result_slots(version.body), site.newest.load()});

@@ -11,7 +11,8 @@
 
 namespace plait::cpu {
 
-/// A function that can be run. Its entry is compiled at once, and each version of a kernel when first launched.
+/// A function that can be run. Its entry is compiled at once, and each version of a kernel when first
+/// launched.
 class Executable {
  public:
   /// Requires: the machine form.

@@ -21,13 +21,15 @@ namespace {
 
 namespace orc = llvm::orc;
 
-// Kernels arrive vectorised and with their invariant reads hoisted, so they need only tidying. An entry holds the
-// user's own loops, with their checks and the tags of unions.
+// Kernels arrive vectorised and with their invariant reads hoisted, so they need only tidying. An entry holds
+// the user's own loops, with their checks and the tags of unions.
 constexpr const char* kKernelPasses =
     "function(early-cse,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(loop-rotate,licm),simplifycfg)";
 constexpr const char* kEntryPasses =
-    "function(simplifycfg,early-cse<memssa>,instcombine<no-verify-fixpoint>,jump-threading,correlated-propagation,"
-    "loop-mssa(loop-rotate,licm,simple-loop-unswitch),simplifycfg,loop(indvars),gvn,instcombine<no-verify-fixpoint>,"
+    "function(simplifycfg,early-cse<memssa>,instcombine<no-verify-fixpoint>,jump-threading,correlated-"
+    "propagation,"
+    "loop-mssa(loop-rotate,licm,simple-loop-unswitch),simplifycfg,loop(indvars),gvn,instcombine<no-verify-"
+    "fixpoint>,"
     "simplifycfg)";
 
 void succeed(llvm::Error error) {
@@ -54,7 +56,10 @@ struct Engine {
     auto host = succeed(orc::JITTargetMachineBuilder::detectHost());
     host.setCodeModel(llvm::CodeModel::Small).setRelocationModel(llvm::Reloc::PIC_);
     machine = succeed(host.createTargetMachine());
-    linker = succeed(orc::LLJITBuilder().setJITTargetMachineBuilder(host).setPlatformSetUp(orc::setUpInactivePlatform).create());
+    linker = succeed(orc::LLJITBuilder()
+                         .setJITTargetMachineBuilder(host)
+                         .setPlatformSetUp(orc::setUpInactivePlatform)
+                         .create());
   }
 
   static Engine& get() {
@@ -66,10 +71,13 @@ struct Engine {
     for (const llvm::Function& function : module) {
       const std::string name = function.getName().str();
       if (!function.isDeclaration() || function.isIntrinsic() || bound_routines.contains(name)) continue;
-      void* address = name.starts_with("plait.") ? runtime::find_routine(name) : dlsym(RTLD_DEFAULT, name.c_str());
+      void* address =
+          name.starts_with("plait.") ? runtime::find_routine(name) : dlsym(RTLD_DEFAULT, name.c_str());
       expect(address != nullptr, cat("no routine is named ", name));
-      const orc::ExecutorSymbolDef symbol(orc::ExecutorAddr::fromPtr(address), llvm::JITSymbolFlags::Callable);
-      succeed(linker->getMainJITDylib().define(orc::absoluteSymbols({{linker->mangleAndIntern(name), symbol}})));
+      const orc::ExecutorSymbolDef symbol(orc::ExecutorAddr::fromPtr(address),
+                                          llvm::JITSymbolFlags::Callable);
+      succeed(
+          linker->getMainJITDylib().define(orc::absoluteSymbols({{linker->mangleAndIntern(name), symbol}})));
       bound_routines.insert(name);
     }
   }
@@ -93,7 +101,8 @@ struct Engine {
 
 bool has_loop(const ir::Function& function) {
   bool found = false;
-  for_each_statement(function.body, [&](const ir::Statement& statement) { found |= statement.as<ir::Loop>() != nullptr; });
+  for_each_statement(function.body,
+                     [&](const ir::Statement& statement) { found |= statement.as<ir::Loop>() != nullptr; });
   return found;
 }
 
@@ -108,7 +117,8 @@ std::string listing(const llvm::Module& module) {
 const Target& Target::host() {
   static const Target target = [] {
     const llvm::TargetMachine& machine = *Engine::get().machine;
-    const bool avx2 = machine.getTargetTriple().isX86() && machine.getMCSubtargetInfo()->checkFeatures("+avx2,+fma");
+    const bool avx2 =
+        machine.getTargetTriple().isX86() && machine.getMCSubtargetInfo()->checkFeatures("+avx2,+fma");
     return avx2 ? Target{32, "avx2"} : Target{};
   }();
   return target;
@@ -156,8 +166,11 @@ std::vector<void*> Code::add(std::span<const Unit> units, const Log& log) {
     engine.bind_routines(module);
     engine.machine->setOptLevel(hot ? llvm::CodeGenOptLevel::Default : llvm::CodeGenOptLevel::None);
     engine.machine->setFastISel(!hot);
-    succeed(engine.linker->addObjectFile(resources_->tracker, succeed(orc::SimpleCompiler(*engine.machine)(module))));
-    for (const std::string& name : names) addresses.push_back(succeed(engine.linker->lookup(name)).toPtr<void*>());
+    succeed(engine.linker->addObjectFile(resources_->tracker,
+                                         succeed(orc::SimpleCompiler(*engine.machine)(module))));
+    for (const std::string& name : names) {
+      addresses.push_back(succeed(engine.linker->lookup(name)).toPtr<void*>());
+    }
   });
   return addresses;
 }

@@ -1,6 +1,7 @@
 #include "cpu/values.h"
 
 #include <llvm/Analysis/VectorUtils.h>
+#include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
 
 #include <cmath>
@@ -14,6 +15,17 @@ namespace plait::cpu {
 using ir::DType;
 using ir::Op;
 namespace intrinsic = llvm::Intrinsic;
+
+namespace {
+
+/// Whether SLEEF gives an infinity for the last few results that are finite.
+bool overflows_early(ir::Value call) {
+  const auto function = static_cast<ir::MathFunction>(call->payload);
+  return function == ir::MathFunction::Pow ||
+         (function == ir::MathFunction::Exp && call.dtype() == DType::Float64);
+}
+
+}  // namespace
 
 void ValueEmitter::define(ir::Value value, Parts parts) {
   emitted_[value] = std::move(parts);
@@ -52,10 +64,12 @@ llvm::SmallVector<llvm::Type*, 2> ValueEmitter::part_types(ir::Type type) {
   return llvm::SmallVector<llvm::Type*, 2>(is_complex(type.dtype) ? 2 : 1, lanes_of(element, type.lanes));
 }
 
-llvm::Value* ValueEmitter::call(const std::string& name, llvm::Type* result, llvm::ArrayRef<llvm::Value*> arguments, bool pure) {
+llvm::Value* ValueEmitter::call(const std::string& name, llvm::Type* result,
+                                llvm::ArrayRef<llvm::Value*> arguments, bool pure) {
   llvm::SmallVector<llvm::Type*> types;
   for (llvm::Value* argument : arguments) types.push_back(argument->getType());
-  auto callee = b_.GetInsertBlock()->getModule()->getOrInsertFunction(name, llvm::FunctionType::get(result, types, false));
+  auto callee = b_.GetInsertBlock()->getModule()->getOrInsertFunction(
+      name, llvm::FunctionType::get(result, types, false));
   auto* routine = llvm::cast<llvm::Function>(callee.getCallee());
   routine->setDoesNotThrow();
   if (pure) {
@@ -79,7 +93,9 @@ Parts ValueEmitter::pack(ir::Type type, const std::function<Parts(int lane)>& la
   for (llvm::Type* part : part_types(type)) vectors.push_back(llvm::PoisonValue::get(part));
   for (int k = 0; k < type.lanes; ++k) {
     const Parts scalars = lane(k);
-    for (std::size_t part = 0; part < vectors.size(); ++part) vectors[part] = b_.CreateInsertElement(vectors[part], scalars[part], k);
+    for (std::size_t part = 0; part < vectors.size(); ++part) {
+      vectors[part] = b_.CreateInsertElement(vectors[part], scalars[part], k);
+    }
   }
   return vectors;
 }
@@ -99,7 +115,9 @@ Parts ValueEmitter::emit(ir::Value value) {
       llvm::Value* condition = scalar(value[0]);
       const Parts otherwise = operand(2);
       result = operand(1);
-      for (std::size_t k = 0; k < result.size(); ++k) result[k] = b_.CreateSelect(condition, result[k], otherwise[k]);
+      for (std::size_t k = 0; k < result.size(); ++k) {
+        result[k] = b_.CreateSelect(condition, result[k], otherwise[k]);
+      }
       return result;
     }
     case Op::Convert: return {convert(scalar(value[0]), value[0].dtype(), type)};
@@ -108,8 +126,11 @@ Parts ValueEmitter::emit(ir::Value value) {
     case Op::Part: return {parts(value[0])[value->payload]};
     case Op::Speculate: return parts(value[0]);
     case Op::Call: {
-      const bool has_vector_routine = is_float(type.dtype) && info(static_cast<ir::MathFunction>(value->payload)).vectorized;
-      return vector_math_ && has_vector_routine ? Parts{call_on_vectors(value)} : call_by_lanes(value);
+      const bool has_vector_routine =
+          is_float(type.dtype) && info(static_cast<ir::MathFunction>(value->payload)).vectorized;
+      if (!vector_math_ || !has_vector_routine) return call_by_lanes(value);
+      llvm::Value* vector = call_on_vectors(value);
+      return {overflows_early(value) ? confirm_infinities(value, vector) : vector};
     }
     case Op::Strided: {
       const Parts base = parts(value[0]);
@@ -125,12 +146,14 @@ Parts ValueEmitter::emit(ir::Value value) {
     case Op::Slice:
       result = parts(value[0]);
       for (llvm::Value*& part : result) {
-        part = slice(part, static_cast<int>(value[1]->payload), static_cast<int>(value[2]->payload), type.lanes);
+        part =
+            slice(part, static_cast<int>(value[1]->payload), static_cast<int>(value[2]->payload), type.lanes);
       }
       return result;
     default: break;
   }
-  expect(value->op >= Op::Add && value->op <= Op::MultiplyOverflows, cat("no machine code for ", info(value->op).name));
+  expect(value->op >= Op::Add && value->op <= Op::MultiplyOverflows,
+         cat("no machine code for ", info(value->op).name));
   llvm::Value* a = operand(0)[0];
   llvm::Value* b = value->operands.size() > 1 ? operand(1)[0] : nullptr;
   return {is_float(value[0].dtype()) ? float_op(value, a, b) : integer_op(value, a, b)};
@@ -164,7 +187,9 @@ llvm::Value* ValueEmitter::integer_op(ir::Value value, llvm::Value* a, llvm::Val
     return has_sign && exact_range(value->op, value[0]->range, value[1]->range).within(ir::Range::of(dtype));
   };
   const auto count = [&] { return b_.CreateAnd(b, bits_of(dtype) - 1); };
-  const auto overflows = [&](intrinsic::ID id) { return b_.CreateExtractValue(b_.CreateBinaryIntrinsic(id, a, b), 1); };
+  const auto overflows = [&](intrinsic::ID id) {
+    return b_.CreateExtractValue(b_.CreateBinaryIntrinsic(id, a, b), 1);
+  };
   switch (value->op) {
     case Op::Add: return b_.CreateAdd(a, b, "", false, cannot_wrap());
     case Op::Subtract: return b_.CreateSub(a, b, "", false, cannot_wrap());
@@ -199,7 +224,8 @@ llvm::Value* ValueEmitter::divide(ir::Value value, llvm::Value* a, llvm::Value* 
   if (natural) return quotient ? b_.CreateUDiv(a, divisor) : b_.CreateURem(a, divisor);
   llvm::Value* negates = b_.CreateICmpEQ(b, llvm::Constant::getAllOnesValue(b->getType()));
   divisor = b_.CreateSelect(negates, one, divisor);
-  return quotient ? b_.CreateSelect(negates, b_.CreateNeg(a), b_.CreateSDiv(a, divisor)) : b_.CreateSRem(a, divisor);
+  return quotient ? b_.CreateSelect(negates, b_.CreateNeg(a), b_.CreateSDiv(a, divisor))
+                  : b_.CreateSRem(a, divisor);
 }
 
 llvm::Value* ValueEmitter::convert(llvm::Value* a, DType from, ir::Type to) {
@@ -212,7 +238,8 @@ llvm::Value* ValueEmitter::convert(llvm::Value* a, DType from, ir::Type to) {
   const int bits = bits_of(to.dtype);
   llvm::Value* limit = llvm::ConstantFP::get(a->getType(), std::ldexp(1.0, bits - 1));
   llvm::Value* fits = b_.CreateFCmpOLT(b_.CreateUnaryIntrinsic(intrinsic::fabs, a), limit);
-  return b_.CreateSelect(fits, b_.CreateFPToSI(a, type), llvm::ConstantInt::get(type, llvm::APInt::getSignedMinValue(bits)));
+  return b_.CreateSelect(fits, b_.CreateFPToSI(a, type),
+                         llvm::ConstantInt::get(type, llvm::APInt::getSignedMinValue(bits)));
 }
 
 /// Complex routines are in double precision only.
@@ -233,17 +260,20 @@ Parts ValueEmitter::call_by_lanes(ir::Value value) {
     }
     if (!is_complex(dtype)) return {call(name, element, arguments, true)};
     llvm::Value* pair = call(name, llvm::StructType::get(wide, wide), arguments, true);
-    return {b_.CreateFPCast(b_.CreateExtractValue(pair, 0), element), b_.CreateFPCast(b_.CreateExtractValue(pair, 1), element)};
+    return {b_.CreateFPCast(b_.CreateExtractValue(pair, 0), element),
+            b_.CreateFPCast(b_.CreateExtractValue(pair, 1), element)};
   });
 }
 
-/// The routines take one width, so a wider vector goes in parts and a narrower one is padded with its first lane.
+/// The routines take one width, so a wider vector goes in parts and a narrower one is padded with its first
+/// lane.
 llvm::Value* ValueEmitter::call_on_vectors(ir::Value value) {
   const Target& target = Target::host();
   const int lanes = value->type.lanes;
   const int native = target.vector_bytes / size_of(value.dtype());
-  const std::string name = cat("Sleef_", info(static_cast<ir::MathFunction>(value->payload)).name,
-                               value.dtype() == DType::Float32 ? "f" : "d", native, "_u10", target.sleef_suffix);
+  const std::string name =
+      cat("Sleef_", info(static_cast<ir::MathFunction>(value->payload)).name,
+          value.dtype() == DType::Float32 ? "f" : "d", native, "_u10", target.sleef_suffix);
   llvm::SmallVector<llvm::Value*> results;
   for (int first = 0; first < lanes; first += native) {
     llvm::SmallVector<int> mask;
@@ -251,12 +281,34 @@ llvm::Value* ValueEmitter::call_on_vectors(ir::Value value) {
     llvm::SmallVector<llvm::Value*> arguments;
     for (const ir::Value operand : value->operands) {
       llvm::Value* whole = scalar(operand);
-      arguments.push_back(operand->type.lanes == 1 ? b_.CreateVectorSplat(native, whole) : b_.CreateShuffleVector(whole, mask));
+      arguments.push_back(operand->type.lanes == 1 ? b_.CreateVectorSplat(native, whole)
+                                                   : b_.CreateShuffleVector(whole, mask));
     }
     results.push_back(call(name, arguments[0]->getType(), arguments, true));
   }
   if (results.size() > 1) return llvm::concatenateVectors(b_, results);
   return lanes == native ? results[0] : slice(results[0], 0, 1, lanes);
+}
+
+/// Asks the scalar routine about each lane of `result` that is infinite.
+llvm::Value* ValueEmitter::confirm_infinities(ir::Value value, llvm::Value* result) {
+  llvm::BasicBlock* usual = b_.GetInsertBlock();
+  auto* rare = llvm::BasicBlock::Create(b_.getContext(), "infinite", usual->getParent());
+  auto* after = llvm::BasicBlock::Create(b_.getContext(), "confirmed", usual->getParent());
+  llvm::Value* infinite = b_.CreateFCmpOEQ(b_.CreateUnaryIntrinsic(intrinsic::fabs, result),
+                                           llvm::ConstantFP::getInfinity(result->getType()));
+  b_.CreateCondBr(value->type.lanes == 1 ? infinite : b_.CreateOrReduce(infinite), rare, after,
+                  llvm::MDBuilder(b_.getContext()).createUnlikelyBranchWeights());
+
+  b_.SetInsertPoint(rare);
+  llvm::Value* confirmed = b_.CreateSelect(infinite, call_by_lanes(value).front(), result);
+  b_.CreateBr(after);
+
+  b_.SetInsertPoint(after);
+  llvm::PHINode* merged = b_.CreatePHI(result->getType(), 2);
+  merged->addIncoming(result, usual);
+  merged->addIncoming(confirmed, rare);
+  return merged;
 }
 
 }  // namespace plait::cpu

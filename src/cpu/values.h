@@ -17,8 +17,8 @@ enum ArrayPart : std::uint8_t { kData, kOwner, kFirstStride };
 /// Emits each expression where it is first needed, and reuses it for as long as that place dominates.
 class ValueEmitter {
  public:
-  /// With `vector_math`, even a single number goes through the vector routines, so that an element's value does not
-  /// depend on where in an array it lies.
+  /// With `vector_math`, even a single number goes through the vector routines, so that an element's value
+  /// does not depend on where in an array it lies.
   ValueEmitter(llvm::IRBuilder<>& builder, bool vector_math) : b_(builder), vector_math_(vector_math) {}
 
   Parts parts(ir::Value value);
@@ -34,7 +34,8 @@ class ValueEmitter {
   llvm::SmallVector<llvm::Type*, 2> part_types(ir::Type type);
   llvm::Type* lanes_of(llvm::Type* element, int lanes);
   /// Calls an outside routine by name. A pure one may be moved and merged.
-  llvm::Value* call(const std::string& name, llvm::Type* result, llvm::ArrayRef<llvm::Value*> arguments, bool pure = false);
+  llvm::Value* call(const std::string& name, llvm::Type* result, llvm::ArrayRef<llvm::Value*> arguments,
+                    bool pure = false);
   /// Lanes `first`, `first + step`... of a vector.
   llvm::Value* slice(llvm::Value* vector, int first, int step, int lanes);
 
@@ -47,6 +48,7 @@ class ValueEmitter {
   Parts pack(ir::Type type, const std::function<Parts(int lane)>& lane);
   Parts call_by_lanes(ir::Value value);
   llvm::Value* call_on_vectors(ir::Value value);
+  llvm::Value* confirm_infinities(ir::Value value, llvm::Value* result);
 
   llvm::IRBuilder<>& b_;
   bool vector_math_;

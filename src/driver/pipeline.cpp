@@ -30,7 +30,8 @@ void run_pass(const Log& log, ir::Function& function, std::string_view name, For
 
 }  // namespace
 
-graph::Program capture(graph::Host& host, int function, std::span<const graph::Form> arguments, const Log& log) {
+graph::Program capture(graph::Host& host, int function, std::span<const graph::Form> arguments,
+                       const Log& log) {
   graph::Program program;
   run_pass(log, program.function, "translate", Form::Graph,
            [&](ir::Function& /*result*/) { program = frontend::translate(host, function, arguments); });
@@ -47,7 +48,9 @@ bool writes_parameters(const ir::Function& function) {
 }
 
 std::unique_ptr<cpu::Executable> compile_for_cpu(ir::Function function, const Log& log) {
-  const auto run = [&](std::string_view name, Form form, const auto& pass) { run_pass(log, function, name, form, pass); };
+  const auto run = [&](std::string_view name, Form form, const auto& pass) {
+    run_pass(log, function, name, form, pass);
+  };
   const auto fuse = [&] {
     run("remove-dead-code", Form::Graph, ir::remove_dead_code);
     run("fuse-producers", Form::Graph, graph::fuse_producers);
@@ -67,7 +70,8 @@ std::unique_ptr<cpu::Executable> compile_for_cpu(ir::Function function, const Lo
   run("count-references", Form::Loops, loops::count_references);
 
   std::vector<loops::Kernel> kernels;
-  run("outline-kernels", Form::Machine, [&](ir::Function& entry) { kernels = loops::outline_kernels(entry); });
+  run("outline-kernels", Form::Machine,
+      [&](ir::Function& entry) { kernels = loops::outline_kernels(entry); });
   return std::make_unique<cpu::Executable>(function, std::move(kernels), log);
 }
 

@@ -11,7 +11,8 @@
 namespace plait::driver {
 
 /// The graph of one call. Throws `Unsupported`. The only step that needs the host.
-graph::Program capture(graph::Host& host, int function, std::span<const graph::Form> arguments, const Log& log);
+graph::Program capture(graph::Host& host, int function, std::span<const graph::Form> arguments,
+                       const Log& log);
 
 /// Whether a function in the graph form may write to an array that is passed to it.
 bool writes_parameters(const ir::Function& function);

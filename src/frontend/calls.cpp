@@ -7,14 +7,19 @@ namespace {
 
 using syntax::ParameterKind;
 
-/// An object for each parameter. A call that does not fit is refused, and the interpreter then raises its error.
-Objects bind_arguments(Builder& b, int function, const syntax::FunctionDef& callee, const library::Call& call) {
+/// An object for each parameter. A call that does not fit is refused, and the interpreter then raises its
+/// error.
+Objects bind_arguments(Builder& b, int function, const syntax::FunctionDef& callee,
+                       const library::Call& call) {
   Objects bound;
   auto next = call.positional.begin();
   std::size_t keywords_used = 0;
   for (const syntax::Parameter& parameter : callee.parameters) {
-    const auto keyword = std::ranges::find(call.keywords, parameter.name, [](const auto& pair) { return pair.first; });
-    if (parameter.kind == ParameterKind::VarKeyword) refuse("**", parameter.name, " of ", callee.name, "() is not compiled");
+    const auto keyword =
+        std::ranges::find(call.keywords, parameter.name, [](const auto& pair) { return pair.first; });
+    if (parameter.kind == ParameterKind::VarKeyword) {
+      refuse("**", parameter.name, " of ", callee.name, "() is not compiled");
+    }
     if (parameter.kind == ParameterKind::VarPositional) {
       bound.push_back(Object::tuple({std::exchange(next, call.positional.end()), call.positional.end()}));
     } else if (parameter.kind != ParameterKind::KeywordOnly && next != call.positional.end()) {
@@ -24,7 +29,9 @@ Objects bind_arguments(Builder& b, int function, const syntax::FunctionDef& call
       ++keywords_used;
     } else {
       bound.push_back(b.read({graph::Source::Place::Default, function, parameter.name}));
-      if (bound.back().is(Kind::Unbound)) refuse(callee.name, "() is called without its argument '", parameter.name, "'");
+      if (bound.back().is(Kind::Unbound)) {
+        refuse(callee.name, "() is called without its argument '", parameter.name, "'");
+      }
     }
   }
   if (next != call.positional.end() || keywords_used != call.keywords.size()) {
@@ -56,7 +63,9 @@ Object Frame::call(const Object& callee, const library::Call& arguments) {
   // A message has no value yet that a function could look at.
   const auto check = [](const Object& argument) {
     for_each_object(argument, [](const Object& item) {
-      if (item.is(Kind::Text) || item.is(Kind::Exception)) refuse("a message or an exception is passed to a function");
+      if (item.is(Kind::Text) || item.is(Kind::Exception)) {
+        refuse("a message or an exception is passed to a function");
+      }
     });
   };
   std::ranges::for_each(arguments.positional, check);

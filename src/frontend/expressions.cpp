@@ -30,7 +30,9 @@ Object Frame::evaluate(ExprId id) {
       [&](const syntax::Call& call) { return evaluate_call(id, call); },
       [&](const syntax::Tuple& tuple) { return Object::tuple(evaluate_all(tuple.elts)); },
       [&](const syntax::List& list) { return Object::of(Kind::List, evaluate_all(list.elts)); },
-      [&](const syntax::BoolOp& connective) { return evaluate_connective(connective.op, connective.values, false); },
+      [&](const syntax::BoolOp& connective) {
+        return evaluate_connective(connective.op, connective.values, false);
+      },
       [&](const syntax::Compare& chain) { return evaluate_chain(evaluate(chain.left), chain.comparisons); },
       [&](const syntax::UnaryOp& operation) {
         if (operation.op == syntax::UnaryOperator::Not) return Object::number(~test(operation.operand));
@@ -46,7 +48,8 @@ Object Frame::evaluate(ExprId id) {
       },
       [&](const syntax::IfExp& choice) {
         const auto side = [&](ExprId value) { return evaluate_if_taken([&] { return evaluate(value); }); };
-        return b_.branch(test(choice.test), [&] { return side(choice.body); }, [&] { return side(choice.orelse); });
+        return b_.branch(
+            test(choice.test), [&] { return side(choice.body); }, [&] { return side(choice.orelse); });
       },
       [&](const syntax::NamedExpr& named) {
         if (conditional_) refuse(":= in a part of an expression that may be skipped is not compiled");
@@ -61,7 +64,9 @@ Object Frame::evaluate(ExprId id) {
 
 ir::Value Frame::test(ExprId id) {
   const auto* connective = tree_[id].as<syntax::BoolOp>();
-  return library::truth(b_, connective != nullptr ? evaluate_connective(connective->op, connective->values, true) : evaluate(id));
+  return library::truth(b_, connective != nullptr
+                                ? evaluate_connective(connective->op, connective->values, true)
+                                : evaluate(id));
 }
 
 Object Frame::evaluate_if_taken(const Builder::Thunk& side) {
@@ -73,7 +78,8 @@ Objects Frame::evaluate_all(const syntax::Exprs& items) {
   Objects objects;
   for (const ExprId item : items) {
     const auto* starred = tree_[item].as<syntax::Starred>();
-    const Objects more = starred != nullptr ? library::items_of(b_, evaluate(starred->value)) : Objects{evaluate(item)};
+    const Objects more =
+        starred != nullptr ? library::items_of(b_, evaluate(starred->value)) : Objects{evaluate(item)};
     objects.insert(objects.end(), more.begin(), more.end());
   }
   return objects;
@@ -88,9 +94,13 @@ Object Frame::evaluate(const syntax::Constant& constant) {
                         [&](std::int64_t number) { return Object::integer(pool, number); },
                         [&](const syntax::BigInt& number) { return big_literal(pool, number); },
                         [&](double number) { return Object::number(pool.real(number)); },
-                        [&](std::complex<double> z) { return Object::number(complex(pool.real(z.real()), pool.real(z.imag()))); },
+                        [&](std::complex<double> z) {
+                          return Object::number(complex(pool.real(z.real()), pool.real(z.imag())));
+                        },
                         [](const std::string& text) { return Object::named(Kind::String, text); },
-                        [](const syntax::OtherLiteral& other) -> Object { refuse("a ", other.type_name, " literal is not compiled"); },
+                        [](const syntax::OtherLiteral& other) -> Object {
+                          refuse("a ", other.type_name, " literal is not compiled");
+                        },
                     },
                     constant.value);
 }
@@ -100,8 +110,12 @@ Object Frame::evaluate(const syntax::Attribute& attribute) {
   if (!owner.is(Kind::Module)) return library::get_attribute(b_, owner, attribute.attr);
   const Object member = b_.read({graph::Source::Place::Attribute, owner.type.handle, attribute.attr});
   for_each_object(member, [&](const Object& item) {
-    if (item.is(Kind::Unbound)) refuse("module ", owner.type.name, " has no attribute '", attribute.attr, "'");
-    if (item.is(Kind::Opaque)) refuse(owner.type.name, ".", attribute.attr, " is ", item.type.name, ", which is not compiled");
+    if (item.is(Kind::Unbound)) {
+      refuse("module ", owner.type.name, " has no attribute '", attribute.attr, "'");
+    }
+    if (item.is(Kind::Opaque)) {
+      refuse(owner.type.name, ".", attribute.attr, " is ", item.type.name, ", which is not compiled");
+    }
   });
   return member;
 }
@@ -120,20 +134,25 @@ Object Frame::evaluate(const syntax::JoinedStr& text) {
 Object Frame::evaluate(const syntax::FormattedValue& field) {
   const Object value = evaluate(field.value);
   const Objects parts = field.format_spec ? evaluate(*field.format_spec).items : Objects();
-  if (!std::ranges::all_of(parts, [](const Object& part) { return part.is(Kind::String); })) refuse("a nested format is not compiled");
+  if (!std::ranges::all_of(parts, [](const Object& part) { return part.is(Kind::String); })) {
+    refuse("a nested format is not compiled");
+  }
   const std::string conversion = field.conversion < 0 ? "" : cat("!", static_cast<char>(field.conversion));
   const std::string format = join(parts, "", [](const Object& part) { return part.type.name; });
   return Object::of(Kind::Formatted, {value}, cat("{", conversion, ":", format, "}"));
 }
 
-Object Frame::evaluate_connective(syntax::BoolOperator op, std::span<const ExprId> operands, bool only_truth) {
+Object Frame::evaluate_connective(syntax::BoolOperator op, std::span<const ExprId> operands,
+                                  bool only_truth) {
   const Object first = only_truth ? Object::number(test(operands.front())) : evaluate(operands.front());
   if (operands.size() == 1) return first;
   const bool is_and = op == syntax::BoolOperator::And;
   const ir::Value holds = library::truth(b_, first);
   return b_.branch(
       is_and ? holds : ~holds,
-      [&] { return evaluate_if_taken([&] { return evaluate_connective(op, operands.subspan(1), only_truth); }); },
+      [&] {
+        return evaluate_if_taken([&] { return evaluate_connective(op, operands.subspan(1), only_truth); });
+      },
       [&] { return b_.known(first); });
 }
 

@@ -33,7 +33,8 @@ const Translation::Analysis& Translation::analyze(int function) {
   if (!analyses.contains(function)) {
     const graph::Definition& definition = builder.host().definition(function);
     const auto& [tree, root] = definition.syntax;
-    analyses.emplace(function, Analysis{definition, local_variables(tree, root), syntax::Liveness(tree, root)});
+    analyses.emplace(function,
+                     Analysis{definition, local_variables(tree, root), syntax::Liveness(tree, root)});
   }
   return analyses.at(function);
 }
@@ -66,21 +67,31 @@ Object Frame::read(const std::string& name) {
     object = b_.known(found->second);
   }
   for_each_object(object, [&](const Object& item) {
-    if (item.is(Kind::Opaque)) refuse("'", name, &item == &object ? "' is " : "' holds ", item.type.name, ", which is not compiled");
+    if (item.is(Kind::Opaque)) {
+      refuse("'", name, &item == &object ? "' is " : "' holds ", item.type.name, ", which is not compiled");
+    }
   });
   const auto bound = [&](const Object& one) {
-    if (one.is(Kind::Unbound)) b_.raise("UnboundLocalError", "cannot access local variable '", name, "' where it is not associated with a value");
+    if (one.is(Kind::Unbound)) {
+      b_.raise("UnboundLocalError", "cannot access local variable '", name,
+               "' where it is not associated with a value");
+    }
     return one;
   };
-  const bool may_be_unbound = object.is(Kind::Union) && std::ranges::count(object.items, Kind::Unbound, &Object::kind) != 0;
+  const bool may_be_unbound =
+      object.is(Kind::Union) && std::ranges::count(object.items, Kind::Unbound, &Object::kind) != 0;
   return may_be_unbound ? b_.dispatch(object, bound) : bound(object);
 }
 
 void Frame::bind(const std::string& name, Object object) {
-  if (!analysis_.locals.contains(name)) refuse("assigning to the global or nonlocal '", name, "' is not compiled");
+  if (!analysis_.locals.contains(name)) {
+    refuse("assigning to the global or nonlocal '", name, "' is not compiled");
+  }
   for_each_object(object, [&](const Object& item) {
     // Nothing records how far one has got.
-    if (item.is(Kind::Iterator)) refuse("the result of ", item.type.name, "() is kept in a variable; use it directly in the loop");
+    if (item.is(Kind::Iterator)) {
+      refuse("the result of ", item.type.name, "() is kept in a variable; use it directly in the loop");
+    }
     if (std::ranges::any_of(item.parts, [](ir::Value part) { return part->depth > kMaxDepth; })) {
       refuse("'", name, "' comes from too long a chain of operations");
     }
@@ -103,18 +114,26 @@ void Frame::assign(ExprId target, const Object& object) {
     const auto* attribute = place.as<syntax::Attribute>();
     const bool is_part = attribute != nullptr && (attribute->attr == "real" || attribute->attr == "imag");
     const Object owner = is_part ? evaluate(attribute->value) : Object::none();
-    if (!owner.is(Kind::Array) || !is_complex(owner.dtype())) refuse("assigning to ", describe(place), " is not compiled");
-    library::set_item(b_, library::get_attribute(b_, owner, attribute->attr), Object::of(Kind::Ellipsis), object);
+    if (!owner.is(Kind::Array) || !is_complex(owner.dtype())) {
+      refuse("assigning to ", describe(place), " is not compiled");
+    }
+    library::set_item(b_, library::get_attribute(b_, owner, attribute->attr), Object::of(Kind::Ellipsis),
+                      object);
   }
 }
 
 void Frame::assign_each(const syntax::Exprs& targets, const Object& iterable) {
-  const auto star = std::ranges::find_if(targets, [&](ExprId target) { return tree_[target].is<syntax::Starred>(); });
+  const auto star =
+      std::ranges::find_if(targets, [&](ExprId target) { return tree_[target].is<syntax::Starred>(); });
   const auto count = std::ssize(targets);
-  Objects items = star == targets.end() ? library::unpack(b_, iterable, static_cast<int>(count)) : library::items_of(b_, iterable);
+  Objects items = star == targets.end() ? library::unpack(b_, iterable, static_cast<int>(count))
+                                        : library::items_of(b_, iterable);
   if (star != targets.end()) {
     const auto spare = std::ssize(items) - (count - 1);
-    if (spare < 0) b_.raise("ValueError", cat("not enough values to unpack (expected at least ", count - 1, ", got ", items.size(), ")"));
+    if (spare < 0) {
+      b_.raise("ValueError", cat("not enough values to unpack (expected at least ", count - 1, ", got ",
+                                 items.size(), ")"));
+    }
     const auto first = items.begin() + (star - targets.begin());
     const Object rest = Object::of(Kind::List, {first, first + spare});
     items.insert(items.erase(first, first + spare), rest);

@@ -98,8 +98,10 @@ class Frame {
   template <class Node>
   void execute(StmtId id, const Node& statement);
   void run_trip(const syntax::Block& body, LoopExits exits);
-  /// Builds a loop over the variables that are live at its head, and leaves them as they are when the trips run out.
-  void build_loop(StmtId id, ir::Value trips, const std::function<void(Destination, ir::Value counter)>& trip);
+  /// Builds a loop over the variables that are live at its head, and leaves them as they are when the trips
+  /// run out.
+  void build_loop(StmtId id, ir::Value trips,
+                  const std::function<void(Destination, ir::Value counter)>& trip);
   void unroll(StmtId id, const syntax::For& statement, const library::Sequence& sequence, Destination after);
   void go_to_unless(ir::Value condition, Destination destination);
   [[noreturn]] void give_back(const Object& result);

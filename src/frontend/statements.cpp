@@ -7,7 +7,8 @@
 namespace plait::frontend {
 namespace {
 
-/// Inlining and unrolling multiply statements; past this many, compiling would take longer than it could save.
+/// Inlining and unrolling multiply statements; past this many, compiling would take longer than it could
+/// save.
 constexpr int kMaxStatements = 50'000;
 /// A loop over a longer tuple picks its items at run time.
 constexpr int kMaxUnrolledTrips = 32;
@@ -33,7 +34,9 @@ void Frame::execute(StmtId id, const Node& statement) {
 void Frame::execute(const syntax::Block& block) {
   for (const StmtId id : block) {
     at_line(tree_[id].position.line, [&] {
-      if (++translation_.statements > kMaxStatements) refuse("the function is too large once its calls are inlined");
+      if (++translation_.statements > kMaxStatements) {
+        refuse("the function is too large once its calls are inlined");
+      }
       std::visit([&](const auto& statement) { execute(id, statement); }, tree_[id].node);
     });
   }
@@ -53,7 +56,9 @@ void Frame::execute(StmtId /*id*/, const syntax::AnnAssign& statement) {
 }
 
 void Frame::execute(StmtId /*id*/, const syntax::AugAssign& statement) {
-  const auto updated = [&](const Object& old) { return library::in_place(b_, statement.op, old, evaluate(statement.value)); };
+  const auto updated = [&](const Object& old) {
+    return library::in_place(b_, statement.op, old, evaluate(statement.value));
+  };
   if (const auto* item = tree_[statement.target].as<syntax::Subscript>()) {
     const Object container = evaluate(item->value);
     const Object key = evaluate(item->slice);
@@ -62,7 +67,9 @@ void Frame::execute(StmtId /*id*/, const syntax::AugAssign& statement) {
   }
   // The owner of an attribute would be evaluated twice.
   const auto* attribute = tree_[statement.target].as<syntax::Attribute>();
-  if (attribute != nullptr && !tree_[attribute->value].is<syntax::Name>()) refuse("updating this attribute is not compiled");
+  if (attribute != nullptr && !tree_[attribute->value].is<syntax::Name>()) {
+    refuse("updating this attribute is not compiled");
+  }
   assign(statement.target, updated(evaluate(statement.target)));
 }
 
@@ -125,7 +132,8 @@ void Frame::execute(StmtId id, const syntax::While& statement) {
   });
 }
 
-void Frame::unroll(StmtId id, const syntax::For& statement, const library::Sequence& sequence, Destination after) {
+void Frame::unroll(StmtId id, const syntax::For& statement, const library::Sequence& sequence,
+                   Destination after) {
   const Names carried = assigned_and_live(id, analysis_.liveness.live_at_head(id));
   merging(carried, [&](Destination done) {
     for (std::uint32_t trip = 0; trip < sequence.length->range.high; ++trip) {
@@ -167,7 +175,8 @@ void Frame::give_back(const Object& result) {
     throw graph::PathEnded();
   }
   for_each_object(result, [](const Object& item) {
-    if (item.is(Kind::List) || item.is(Kind::Method) || item.is(Kind::Iterator) || item.is(Kind::Facade) || item.is(Kind::Exception)) {
+    if (item.is(Kind::List) || item.is(Kind::Method) || item.is(Kind::Iterator) || item.is(Kind::Facade) ||
+        item.is(Kind::Exception)) {
       refuse("returning a ", type_name(item), " is not compiled");
     }
   });
@@ -181,18 +190,25 @@ void Frame::execute(StmtId /*id*/, const syntax::Return& statement) {
 
 void Frame::raise(const Object& exception) {
   b_.dispatch(exception, [&](const Object& plain) -> Object {
-    if (!plain.is(Kind::Exception) && !plain.is(Kind::ExceptionClass)) refuse("raising a ", type_name(plain), " is not compiled");
+    if (!plain.is(Kind::Exception) && !plain.is(Kind::ExceptionClass)) {
+      refuse("raising a ", type_name(plain), " is not compiled");
+    }
     for_each_object(plain, [](const Object& item) {
-      if (item.is(Kind::Method) || item.is(Kind::Iterator) || item.is(Kind::Facade)) refuse("a ", type_name(item), " is put in an exception");
+      if (item.is(Kind::Method) || item.is(Kind::Iterator) || item.is(Kind::Facade)) {
+        refuse("a ", type_name(item), " is put in an exception");
+      }
     });
-    b_.leave(graph::Exit::Reason::Raise, plain.is(Kind::Exception) ? plain : Object::of(Kind::Exception, {plain}));
+    b_.leave(graph::Exit::Reason::Raise,
+             plain.is(Kind::Exception) ? plain : Object::of(Kind::Exception, {plain}));
     throw graph::PathEnded();
   });
   internal_error("a path goes on after raising");
 }
 
 void Frame::execute(StmtId /*id*/, const syntax::Raise& statement) {
-  if (!statement.exc || statement.cause) refuse(statement.exc ? "raise ... from" : "a bare raise", " is not compiled");
+  if (!statement.exc || statement.cause) {
+    refuse(statement.exc ? "raise ... from" : "a bare raise", " is not compiled");
+  }
   const Restore raising(raising_, true);
   raise(evaluate(*statement.exc));
 }

@@ -9,7 +9,8 @@ namespace plait::frontend {
 
 /// Builds the graph of one call by running the function's syntax tree on objects whose types are known.
 ///
-/// `arguments` has a form for each parameter. Throws `Unsupported`, naming the line, for what is not compiled.
+/// `arguments` has a form for each parameter. Throws `Unsupported`, naming the line, for what is not
+/// compiled.
 graph::Program translate(graph::Host& host, int function, std::span<const graph::Form> arguments);
 
 }  // namespace plait::frontend

@@ -57,8 +57,10 @@ Object Builder::compute(const Values& shape, const AxisOrder& order, const Formu
   return shape.empty() ? Object::scalar(evaluate(formula({}))) : generate(shape, order, formula);
 }
 
-Object Builder::scan(ir::Reduction reduction, int axis, const Values& shape, const AxisOrder& order, const Formula& formula) {
-  return wrap_new(writer_.add(ir::Scan{describe(shape, order, formula), axis, reduction}).terms.result, shape, order);
+Object Builder::scan(ir::Reduction reduction, int axis, const Values& shape, const AxisOrder& order,
+                     const Formula& formula) {
+  return wrap_new(writer_.add(ir::Scan{describe(shape, order, formula), axis, reduction}).terms.result, shape,
+                  order);
 }
 
 Object Builder::matmul(const Object& left, const Object& right, const Values& shape) {
@@ -74,7 +76,9 @@ void Builder::scatter(const Object& array, const Values& shape, const AxisOrder&
   if (write.value == element(write.array, write.subscripts)) return;  // As at the end of `a[1:] += b`.
   if (write.array.is(ir::Op::View)) {
     const Value underneath = element(write.array, write.subscripts);
-    if (underneath.is(ir::Op::Element)) write = {underneath[0], ir::concatenate({}, subscripts_of(underneath)), write.value};
+    if (underneath.is(ir::Op::Element)) {
+      write = {underneath[0], ir::concatenate({}, subscripts_of(underneath)), write.value};
+    }
   }
   const Value root = root_of(write.array);
   std::erase_if(path_.selections, [&](const auto& selection) {
@@ -90,7 +94,8 @@ void Builder::assign(const Object& array, const Formula& formula) {
   scatter(array, array.shape(), array.layout(), std::identity(), formula);
 }
 
-Object Builder::view(const Object& array, const Values& shape, const std::function<Values(const Values&)>& place) {
+Object Builder::view(const Object& array, const Values& shape,
+                     const std::function<Values(const Values&)>& place) {
   const int rank = static_cast<int>(shape.size());
   Values axes;
   for (int axis = 0; axis < rank; ++axis) axes.push_back(pool().axis(axis));
@@ -108,7 +113,8 @@ Object Builder::view(const Object& array, const Values& shape, const std::functi
   for (int axis = 0; axis < rank; ++axis) {
     if (shape[axis].equals(1) && std::ranges::count(order, axis) == 0) order.push_back(axis);
   }
-  const Value memory = pool().make(ir::Op::View, {array.dtype(), rank}, ir::concatenate({array.memory()}, subscripts));
+  const Value memory =
+      pool().make(ir::Op::View, {array.dtype(), rank}, ir::concatenate({array.memory()}, subscripts));
   return wrap(memory, shape, std::move(order), array.type.writeable);
 }
 
@@ -141,7 +147,9 @@ Objects Builder::nonzero(const Object& mask) {
   ir::Nonzero found{{}, mask.memory(), key.shape(), count};
   for (int axis = 0; axis < mask.rank(); ++axis) found.results.push_back(pool().variable({DType::Int64, 1}));
   Objects subscripts;
-  for (const Value result : writer_.add(std::move(found)).results) subscripts.push_back(wrap(result, {count}, {0}));
+  for (const Value result : writer_.add(std::move(found)).results) {
+    subscripts.push_back(wrap(result, {count}, {0}));
+  }
   path_.selections.emplace_back(key, subscripts);
   return subscripts;
 }

@@ -65,13 +65,16 @@ Object Builder::text(const ShapeText& shape) {
 }
 
 Object Builder::error(std::string_view exception, Objects message) {
-  const std::string name = exception.find('.') == std::string_view::npos ? cat("builtins.", exception) : cat(exception);
-  return Object::of(Kind::Exception, {Object::named(Kind::ExceptionClass, name), Object::of(Kind::Text, std::move(message))});
+  const std::string name =
+      exception.find('.') == std::string_view::npos ? cat("builtins.", exception) : cat(exception);
+  return Object::of(Kind::Exception,
+                    {Object::named(Kind::ExceptionClass, name), Object::of(Kind::Text, std::move(message))});
 }
 
 ir::Leave Builder::exit(Exit::Reason reason, const Object& object) {
   ir::Leave leave{static_cast<ir::ExitId>(program_.exits.size())};
-  for_each_object(object, [&](const Object& item) { leave.values = ir::concatenate(leave.values, item.parts); });
+  for_each_object(object,
+                  [&](const Object& item) { leave.values = ir::concatenate(leave.values, item.parts); });
   program_.exits.push_back({reason, Form::of(object), callers});
   program_.exits.back().traceback.push_back(writer_.location);
   return leave;

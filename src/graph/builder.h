@@ -1,7 +1,7 @@
 // Writes the graph of one call, with everything that it calls inlined.
 //
-// The front end drives it from the syntax tree, and the library from NumPy's rules. It knows neither: it offers
-// inputs, checks, branches over objects, and the few array primitives that everything else is made of.
+// The front end drives it from the syntax tree, and the library from NumPy's rules. It knows neither: it
+// offers inputs, checks, branches over objects, and the few array primitives that everything else is made of.
 #pragma once
 
 #include <functional>
@@ -57,8 +57,8 @@ class Builder {
   Object read(const Source& source);
   void leave(Exit::Reason reason, const Object& object);
 
-  /// Raises `exception` (a name in `builtins`, or a dotted one) unless the condition holds. The message is made
-  /// of strings, values, shapes and objects.
+  /// Raises `exception` (a name in `builtins`, or a dotted one) unless the condition holds. The message is
+  /// made of strings, values, shapes and objects.
   template <class... Parts>
   void require(Value condition, std::string_view exception, const Parts&... message) {
     condition = known(condition);
@@ -95,8 +95,9 @@ class Builder {
 
   /// What loops have learnt of their state, so that a loop within a loop is not widened afresh each time.
   using Widening = std::optional<Object>;
-  /// Runs `body(join, counter, state)` until the state's type is stable. The body's paths must end, and those that
-  /// jump to the join start the next trip. Gives the state after `trips` trips; without `trips`, never returns.
+  /// Runs `body(join, counter, state)` until the state's type is stable. The body's paths must end, and those
+  /// that jump to the join start the next trip. Gives the state after `trips` trips; without `trips`, never
+  /// returns.
   Object loop(Value trips, const Object& initial, Widening& learnt,
               const std::function<void(Join&, Value, const Object&)>& body);
 
@@ -125,7 +126,8 @@ class Builder {
   Object generate(const Values& shape, const AxisOrder& order, const Formula& formula);
   /// As `generate`, but gives a NumPy scalar for rank 0, as ufuncs do.
   Object compute(const Values& shape, const AxisOrder& order, const Formula& formula);
-  Object scan(ir::Reduction reduction, int axis, const Values& shape, const AxisOrder& order, const Formula& formula);
+  Object scan(ir::Reduction reduction, int axis, const Values& shape, const AxisOrder& order,
+              const Formula& formula);
   Object matmul(const Object& left, const Object& right, const Values& shape);
 
   /// Writes `formula(i)` to `array[place(i)]` for each `i` in `shape`, looping in `order`.
@@ -138,7 +140,8 @@ class Builder {
   Object view(const Object& array, const Values& shape, const std::function<Values(const Values&)>& place);
   /// A new array object over other memory.
   Object wrap(Value memory, const Values& shape, AxisOrder order, bool writeable = true);
-  /// In bytes. Where they follow from a shape they are given as such, which leaves the array free to be fused away.
+  /// In bytes. Where they follow from a shape they are given as such, which leaves the array free to be fused
+  /// away.
   [[nodiscard]] Values strides(const Object& array) const;
   /// The same elements in C order under a new shape, and whether strides for that exist.
   std::pair<Object, Value> try_reshape(const Object& array, const Values& shape);
@@ -160,6 +163,7 @@ class Builder {
   /// What `body` writes up to where its path ends. The present path is as it was afterwards.
   ir::Block side_path(const std::function<void()>& body);
   Object merge(Join& join, ir::Block body);
+  void forget_jumps_to(const Join& join, std::size_t since);
   Object wrap_new(Value memory, const Values& shape, const AxisOrder& order);
   ir::Generate describe(const Values& shape, const AxisOrder& order, const Formula& formula);
 
@@ -169,6 +173,8 @@ class Builder {
   Path path_;
   std::map<Source, Object> sources_;
   ir::ValueMap<Values> generated_;  ///< The new arrays, with their strides.
+  /// The join of each jump so far, so that the jumps of an abandoned attempt at a loop can be taken back.
+  std::vector<Join*> jumps_;
 };
 
 class Builder::Join {

@@ -15,8 +15,8 @@ constexpr std::size_t kMaxCombinations = 64;
 /// The most work, in the units of `OpInfo::cost`, that is done needlessly to save a branch.
 constexpr int kMaxSpeculatedCost = 6;
 
-/// If `jump` is the last thing on one side of some nested `If`s whose other sides never come out, moves that side
-/// to the end of `block` and drops the jump.
+/// If `jump` is the last thing on one side of some nested `If`s whose other sides never come out, moves that
+/// side to the end of `block` and drops the jump.
 bool straighten(ir::Block& block, const ir::Jump* jump) {
   if (block.empty()) return false;
   if (block.back().as<ir::Jump>() == jump) {
@@ -89,16 +89,25 @@ ir::Block Builder::side_path(const std::function<void()>& body) {
 
 void Builder::jump(Join& join, Object object) {
   join.arrivals_.push_back({&writer_.add(ir::Jump{join.label_}), std::move(object), path_});
+  jumps_.push_back(&join);
+}
+
+void Builder::forget_jumps_to(const Join& join, std::size_t since) {
+  jumps_.erase(std::remove(jumps_.begin() + static_cast<std::ptrdiff_t>(since), jumps_.end(), &join),
+               jumps_.end());
 }
 
 Object Builder::join(const std::function<void(Join&)>& body) {
   Join join(program_.function);
+  const std::size_t earlier_jumps = jumps_.size();
   ir::Block block = side_path([&] { body(join); });
+  forget_jumps_to(join, earlier_jumps);
   if (join.arrivals_.empty()) {
     writer_.add_all(std::move(block));
     throw PathEnded();
   }
-  if (Join::Arrival& only = join.arrivals_.front(); join.arrivals_.size() == 1 && straighten(block, only.jump)) {
+  if (Join::Arrival& only = join.arrivals_.front();
+      join.arrivals_.size() == 1 && straighten(block, only.jump)) {
     writer_.add_all(std::move(block));
     path_ = std::move(only.path);
     return std::move(only.object);
@@ -138,17 +147,25 @@ Object Builder::loop(Value trips, const Object& initial, Widening& learnt,
     punch(pattern, [](Value part) { return part.is(ir::Op::Undefined); });
   }
 
+  const std::size_t earlier_jumps = jumps_.size();
   for (int attempt = 0; attempt < kMaxWidenings; ++attempt) {
     Join head(program_.function);
     const Value counter = trips ? pool().counter(trips) : Value();
     const Instance state(pool(), pattern);
     ir::Block block = side_path([&] { body(head, counter, state.object()); });
+    forget_jumps_to(head, earlier_jumps);
     const Object assumed = pattern;
     head.widen(pattern);
-    if (pattern != assumed) continue;
+    if (pattern != assumed) {
+      for (; jumps_.size() > earlier_jumps; jumps_.pop_back()) jumps_.back()->arrivals_.pop_back();
+      continue;
+    }
 
-    for (const Join::Arrival& arrival : head.arrivals_) arrival.jump->values = state.arguments(arrival.object);
-    writer_.add(ir::Loop{head.label_, counter, state.variables(), state.arguments(initial), std::move(block)});
+    for (const Join::Arrival& arrival : head.arrivals_) {
+      arrival.jump->values = state.arguments(arrival.object);
+    }
+    writer_.add(
+        ir::Loop{head.label_, counter, state.variables(), state.arguments(initial), std::move(block)});
     // Only the holes and the cases are worth remembering: the parts belong to this attempt at the outer loop.
     for_each_object(pattern, [&](Object& object) {
       for (Value& part : object.parts) part = part ? pool().undefined(part->type) : part;
@@ -160,7 +177,8 @@ Object Builder::loop(Value trips, const Object& initial, Widening& learnt,
   refuse("a variable changes type on every trip of a loop");
 }
 
-void Builder::fork(Value condition, const std::function<void()>& then, const std::function<void()>& otherwise) {
+void Builder::fork(Value condition, const std::function<void()>& then,
+                   const std::function<void()>& otherwise) {
   condition = known(condition);
   if (condition.is(ir::Op::Constant)) {
     (condition.equals(1) ? then : otherwise)();
@@ -178,18 +196,21 @@ void Builder::fork(Value condition, const std::function<void()>& then, const std
 Object Builder::branch(Value condition, const Thunk& then, const Thunk& otherwise) {
   condition = known(condition);
   if (condition.is(ir::Op::Constant)) return condition.equals(1) ? then() : otherwise();
-  return join([&](Join& end) { fork(condition, [&] { jump(end, then()); }, [&] { jump(end, otherwise()); }); });
+  return join(
+      [&](Join& end) { fork(condition, [&] { jump(end, then()); }, [&] { jump(end, otherwise()); }); });
 }
 
 Object Builder::enumerate(Value value, int low, int high, const std::function<Object(int)>& use) {
   while (high > low && known(eq(value, high)).equals(0)) --high;
   if (low == high) return use(low);
-  return branch(eq(value, low), [&] { return use(low); }, [&] { return enumerate(value, low + 1, high, use); });
+  return branch(
+      eq(value, low), [&] { return use(low); }, [&] { return enumerate(value, low + 1, high, use); });
 }
 
 Object Builder::dispatch(const Object& object, const std::function<Object(const Object&)>& use) {
   if (!object.is(Kind::Union)) return use(object);
-  return enumerate(object.tag(), 0, static_cast<int>(object.items.size()) - 1, [&](int k) { return use(object.items[k]); });
+  return enumerate(object.tag(), 0, static_cast<int>(object.items.size()) - 1,
+                   [&](int k) { return use(object.items[k]); });
 }
 
 Object Builder::dispatch_all(const Objects& objects, const std::function<Object(const Objects&)>& use) {

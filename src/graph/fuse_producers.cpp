@@ -10,7 +10,8 @@ namespace {
 
 using namespace ir;
 
-/// An array that reads no memory and costs no more than this, such as `arange`, is as cheap to compute as to load.
+/// An array that reads no memory and costs no more than this, such as `arange`, is as cheap to compute as to
+/// load.
 constexpr int kTrivialCost = 3;
 /// How much repeated arithmetic is worth less than storing an element and loading it again.
 constexpr int kMaxRepeatedCost = 8;
@@ -23,7 +24,8 @@ bool reads_each_once(Value element, const Values& enclosing) {
     return subscript->reads || std::ranges::count_if(subscript->indices, std::not_fn(is_small)) > 1;
   });
   const auto varies_with = [&](Value index) { return is_small(index) || depends_on(element, index); };
-  return std::ranges::all_of(enclosing, is_small) || (!gathers_or_slides && std::ranges::all_of(enclosing, varies_with));
+  return std::ranges::all_of(enclosing, is_small) ||
+         (!gathers_or_slides && std::ranges::all_of(enclosing, varies_with));
 }
 
 /// The number of distinct reads of `array`, or nothing if one of them visits elements many times.
@@ -32,7 +34,8 @@ std::optional<int> count_reads(Value array, std::span<const Value> roots, const 
   walk(roots, [&](Value value) {
     if (!count || !value->reads) return false;
     if (value.is(Op::Reduce)) {
-      const auto inner = count_reads(array, std::span(value->operands).first(1), concatenate(enclosing, reduced_indices(value)));
+      const auto inner = count_reads(array, std::span(value->operands).first(1),
+                                     concatenate(enclosing, reduced_indices(value)));
       count = inner ? std::optional(*count + *inner) : std::nullopt;
       return false;
     }

@@ -41,7 +41,9 @@ struct Operand {
   DType dtype;
   bool weak = false;
 
-  static Operand of(const Object& object) { return {object.dtype(), !object.is_numpy() && object.dtype() != DType::Bool}; }
+  static Operand of(const Object& object) {
+    return {object.dtype(), !object.is_numpy() && object.dtype() != DType::Bool};
+  }
 };
 
 /// The exception that NumPy raised in place of an answer.

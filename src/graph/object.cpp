@@ -13,7 +13,9 @@ Object Object::of(Kind kind, Objects items, std::string name) {
 }
 
 Object Object::integer(ir::Pool& pool, Wide number) {
-  if (ir::Range{number, number}.within(ir::Range::of(DType::Int64))) return Object::number(pool.integer(number));
+  if (ir::Range{number, number}.within(ir::Range::of(DType::Int64))) {
+    return Object::number(pool.integer(number));
+  }
   return {{.kind = Kind::BigInt, .dtype = DType::Int64, .big = number}};
 }
 
@@ -29,7 +31,8 @@ Object Object::array(Value memory, Value identity, const Values& shape, AxisOrde
   std::erase_if(telling, [&](int axis) { return shape[axis].equals(1); });
   if (std::ranges::is_sorted(telling)) std::ranges::sort(order);
   const int rank = static_cast<int>(shape.size());
-  return {{Kind::Array, memory.dtype(), rank, std::move(order), writeable}, ir::concatenate({memory, identity}, shape)};
+  return {{Kind::Array, memory.dtype(), rank, std::move(order), writeable},
+          ir::concatenate({memory, identity}, shape)};
 }
 
 std::optional<Wide> Object::constant() const {
@@ -37,7 +40,9 @@ std::optional<Wide> Object::constant() const {
   return is_scalar() ? value().integer() : std::nullopt;
 }
 
-Values Object::shape() const { return is(Kind::Array) ? Values(parts.begin() + kFirstExtent, parts.end()) : Values(); }
+Values Object::shape() const {
+  return is(Kind::Array) ? Values(parts.begin() + kFirstExtent, parts.end()) : Values();
+}
 
 Value Object::at(std::span<const Value> subscripts) const {
   return is(Kind::Array) ? ir::element(memory(), subscripts) : value();

@@ -1,4 +1,5 @@
-// Python values as the graph builder knows them: a type that is fixed when compiling, and IR values for the rest.
+// Python values as the graph builder knows them: a type that is fixed when compiling, and IR values for the
+// rest.
 #pragma once
 
 #include <complex>
@@ -77,7 +78,8 @@ struct Object {
   static Object tuple(Objects items) { return of(Kind::Tuple, std::move(items)); }
   /// A tuple of Python ints.
   static Object integers(std::span<const Value> values);
-  static Object array(Value memory, Value identity, const Values& shape, AxisOrder order, bool writeable = true);
+  static Object array(Value memory, Value identity, const Values& shape, AxisOrder order,
+                      bool writeable = true);
 
   [[nodiscard]] Kind kind() const { return type.kind; }
   [[nodiscard]] bool is(Kind wanted) const { return type.kind == wanted; }

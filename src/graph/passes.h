@@ -6,7 +6,8 @@
 
 namespace plait::graph {
 
-/// Turns an update of a whole new array, as in `h = a * b; h ^= h >> 30`, into another new array, so that it fuses.
+/// Turns an update of a whole new array, as in `h = a * b; h ^= h >> 30`, into another new array, so that it
+/// fuses.
 ///
 /// Ensures:  later uses, views included, see the new array.
 /// Declines: an array that was made in another block, has been written in part, or has been passed on.
@@ -16,7 +17,8 @@ void purify_updates(ir::Function& function);
 ///
 /// Requires: no dead code, since a dead reader would count as one.
 /// Ensures:  every element is computed from the memory that it would have been computed from.
-/// Declines: an array that is written or passed on; one whose inputs may be written before it is read; and one
+/// Declines: an array that is written or passed on; one whose inputs may be written before it is read; and
+/// one
 ///           whose elements would be computed more than once, unless that is cheaper than loading them.
 void fuse_producers(ir::Function& function);
 

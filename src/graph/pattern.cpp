@@ -12,7 +12,9 @@ namespace {
 
 constexpr std::size_t kMaxCases = 8;
 
-bool same_case(const Object& a, const Object& b) { return a.type == b.type && a.items.size() == b.items.size(); }
+bool same_case(const Object& a, const Object& b) {
+  return a.type == b.type && a.items.size() == b.items.size();
+}
 
 std::span<const Object> cases_of(const Object& object) {
   return object.is(Kind::Union) ? std::span(object.items) : std::span(&object, 1);
@@ -29,7 +31,8 @@ void widen_case(Object& pattern, const Object& object, const SamePart& same) {
 }  // namespace
 
 void widen(Object& pattern, const Object& object, const SamePart& same) {
-  const bool cases_align = !pattern.is(Kind::Union) || std::ranges::equal(pattern.items, object.items, same_case);
+  const bool cases_align =
+      !pattern.is(Kind::Union) || std::ranges::equal(pattern.items, object.items, same_case);
   if (same_case(pattern, object) && cases_align) {
     widen_case(pattern, object, same);
     return;
@@ -37,7 +40,8 @@ void widen(Object& pattern, const Object& object, const SamePart& same) {
   if (!pattern.is(Kind::Union)) pattern = Object::of(Kind::Union, {pattern});
   pattern.parts = {Value()};
   for (const Object& offered : cases_of(object)) {
-    const auto kept = std::ranges::find_if(pattern.items, [&](const Object& item) { return same_case(item, offered); });
+    const auto kept =
+        std::ranges::find_if(pattern.items, [&](const Object& item) { return same_case(item, offered); });
     if (kept == pattern.items.end()) {
       pattern.items.push_back(offered);
     } else {
@@ -92,7 +96,8 @@ Values Instance::arguments(const Object& object) const {
   return arguments;
 }
 
-void Instance::match(const Object& instance, const Object& object, Value when, ir::ValueMap<Value>& arguments) const {
+void Instance::match(const Object& instance, const Object& object, Value when,
+                     ir::ValueMap<Value>& arguments) const {
   const auto give = [&](Value part, Value argument, Value condition) {
     if (const auto hole = arguments.find(part); hole != arguments.end()) {
       hole->second = select(condition, argument, hole->second);
@@ -100,13 +105,16 @@ void Instance::match(const Object& instance, const Object& object, Value when, i
   };
   if (!instance.is(Kind::Union)) {
     for (std::size_t k = 0; k < instance.parts.size(); ++k) give(instance.parts[k], object.parts[k], when);
-    for (std::size_t k = 0; k < instance.items.size(); ++k) match(instance.items[k], object.items[k], when, arguments);
+    for (std::size_t k = 0; k < instance.items.size(); ++k) {
+      match(instance.items[k], object.items[k], when, arguments);
+    }
     return;
   }
   const std::span offered = cases_of(object);
   for (std::size_t k = 0; k < offered.size(); ++k) {
     const Value chosen = object.is(Kind::Union) ? eq(object.tag(), k) : when;
-    const auto item = std::ranges::find_if(instance.items, [&](const Object& own) { return same_case(own, offered[k]); });
+    const auto item =
+        std::ranges::find_if(instance.items, [&](const Object& own) { return same_case(own, offered[k]); });
     give(instance.tag(), pool_.integer(item - instance.items.begin()), chosen);
     match(*item, offered[k], chosen, arguments);
   }

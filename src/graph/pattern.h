@@ -1,7 +1,7 @@
 // Merging objects where paths meet.
 //
-// A pattern is an object some of whose parts are absent: the holes, which differ from path to path. Objects of
-// different types widen it to a union.
+// A pattern is an object some of whose parts are absent: the holes, which differ from path to path. Objects
+// of different types widen it to a union.
 #pragma once
 
 #include <functional>

@@ -27,11 +27,17 @@ std::optional<Predicated> predicate(const Nonzero& selection, std::span<const Va
     unselect.replace(element(selection.results[axis], std::span(&index, 1)), points.back());
   }
   Predicated result{{}, unselect(values), element(selection.mask, points)};
-  if (std::ranges::any_of(result.values, [&](Value value) { return depends_on(value, index); })) return std::nullopt;
-  for (const Value read : reads_in(result.values)) {
-    if (std::ranges::any_of(subscripts_of(read), [](Value subscript) { return subscript->reads; })) return std::nullopt;
+  if (std::ranges::any_of(result.values, [&](Value value) { return depends_on(value, index); })) {
+    return std::nullopt;
   }
-  for (const Value kept : indices) result.indices = concatenate(result.indices, kept == index ? points : Values{kept});
+  for (const Value read : reads_in(result.values)) {
+    if (std::ranges::any_of(subscripts_of(read), [](Value subscript) { return subscript->reads; })) {
+      return std::nullopt;
+    }
+  }
+  for (const Value kept : indices) {
+    result.indices = concatenate(result.indices, kept == index ? points : Values{kept});
+  }
   return result;
 }
 
@@ -45,7 +51,9 @@ class Predicator {
       if (const auto* selection = statement.as<Nonzero>()) selections_[selection->count] = position_;
       if (selections_.empty()) continue;
       if (auto* assign = statement.as<Assign>()) rewrite_assign(*assign);
-      Rewriter reductions([&](Value value) { return value.is(Op::Reduce) ? rewrite_reduce(value) : (value->reads ? Value() : value); });
+      Rewriter reductions([&](Value value) {
+        return value.is(Op::Reduce) ? rewrite_reduce(value) : (value->reads ? Value() : value);
+      });
       rewrite_uses(statement, reductions);
     }
   }
@@ -56,25 +64,31 @@ class Predicator {
       const auto found = selections_.find(index[0]);
       if (found == selections_.end()) continue;
       const Nonzero& selection = *timeline_[found->second].as<Nonzero>();
-      if (timeline_.may_change(concatenate({selection.mask}, selection.results), found->second, position_)) continue;
+      if (timeline_.may_change(concatenate({selection.mask}, selection.results), found->second, position_)) {
+        continue;
+      }
       if (auto predicated = predicate(selection, indices, index, values)) return predicated;
     }
     return std::nullopt;
   }
 
   void rewrite_assign(Assign& assign) const {
-    auto predicated = try_each(assign.indices, concatenate(assign.write.subscripts, {&assign.write.value, 1}));
+    auto predicated =
+        try_each(assign.indices, concatenate(assign.write.subscripts, {&assign.write.value, 1}));
     if (!predicated) return;
     const Value value = predicated->values.back();
     const Values subscripts(predicated->values.begin(), predicated->values.end() - 1);
-    // An element that is not selected is written back unchanged, which is harmless only if no other point writes it.
+    // An element that is not selected is written back unchanged, which is harmless only if no other point
+    // writes it.
     const auto is_addressed = [&](Value index) {
-      return std::ranges::any_of(subscripts, [&](Value subscript) { return subscript->indices == Values{index}; });
+      return std::ranges::any_of(subscripts,
+                                 [&](Value subscript) { return subscript->indices == Values{index}; });
     };
     if (std::ranges::any_of(subscripts, [](Value subscript) { return subscript->reads; })) return;
     if (!std::ranges::all_of(predicated->indices, is_addressed)) return;
     const Value array = assign.write.array;
-    assign = {predicated->indices, {array, subscripts, select(predicated->selected, value, element(array, subscripts))}};
+    assign = {predicated->indices,
+              {array, subscripts, select(predicated->selected, value, element(array, subscripts))}};
   }
 
   [[nodiscard]] Value rewrite_reduce(Value total) const {
@@ -83,7 +97,8 @@ class Predicator {
     if (accumulator.finds_position() || is_complex(accumulator.dtype)) return total;
     const auto predicated = try_each(reduced_indices(total), {total[0]});
     if (!predicated) return total;
-    const Value term = select(predicated->selected, predicated->values[0], accumulator.identity(total.pool())[0]);
+    const Value term =
+        select(predicated->selected, predicated->values[0], accumulator.identity(total.pool())[0]);
     return reduce(accumulator.reduction, predicated->indices, term);
   }
 

@@ -15,7 +15,7 @@ struct Exit {
     IntegerOverflow,  ///< A Python int outgrew 64 bits: raises, though CPython would have gone on.
   };
   Reason reason;
-  Form form;                           ///< Of the result, or the exception.
+  Form form;                            ///< Of the result, or the exception.
   std::vector<ir::Location> traceback;  ///< Outermost call first.
 };
 

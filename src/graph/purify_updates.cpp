@@ -22,7 +22,8 @@ std::optional<Values> covering_indices(const Assign& assign, const Generate& mad
       return std::nullopt;
     }
   }
-  const bool repeats = std::ranges::any_of(assign.indices, [&](Value index) { return !contains(by_axis, index); });
+  const bool repeats =
+      std::ranges::any_of(assign.indices, [&](Value index) { return !contains(by_axis, index); });
   return repeats ? std::nullopt : std::optional(by_axis);
 }
 

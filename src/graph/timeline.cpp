@@ -13,7 +13,9 @@ void Timeline::add(ir::Block& block, int loop) {
     const int position = size();
     entries_.push_back({&statement, loop});
     for (const ir::Value target : targets_of(statement)) writes_.push_back({position, target});
-    for (ir::Block* inner : blocks_of(statement)) add(*inner, statement.as<ir::Loop>() != nullptr ? position : loop);
+    for (ir::Block* inner : blocks_of(statement)) {
+      add(*inner, statement.as<ir::Loop>() != nullptr ? position : loop);
+    }
     entries_[position].end = size();
   }
 }

@@ -17,7 +17,8 @@ class Timeline {
 
   /// Whether the statement at `later` is within a loop that the one at `earlier` is not.
   [[nodiscard]] bool repeats(int earlier, int later) const { return outermost_loop(earlier, later) >= 0; }
-  /// Whether any of the arrays may be written after the statement at `earlier` and before that at `later` begins.
+  /// Whether any of the arrays may be written after the statement at `earlier` and before that at `later`
+  /// begins.
   [[nodiscard]] bool may_change(const ir::Values& arrays, int earlier, int later) const;
 
  private:

@@ -19,8 +19,10 @@ Value extreme(Pool& pool, DType dtype, bool greatest) {
 
 /// Whether `challenger` strictly beats `holder`.
 Value beats(Reduction reduction, Value challenger, Value holder) {
-  const Value better = reduction == Reduction::ArgMinimum ? precedes(challenger, holder) : precedes(holder, challenger);
-  return better | (is_nan(challenger) & ~is_nan(holder));
+  const Value holds = reduction == Reduction::ArgMinimum ? precedes(holder, challenger, /*or_equal=*/true)
+                                                         : precedes(challenger, holder, /*or_equal=*/true);
+  // No comparison with a NaN holds, so one that challenges wins without a test of its own.
+  return ~holds & ~is_nan(holder);
 }
 
 Values pick(Value second_wins, const Values& a, const Values& b) {

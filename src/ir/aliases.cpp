@@ -49,7 +49,9 @@ void Aliases::survey(const Block& block) {
       labels_[scope->label] = &scope->results;
       survey(scope->body);
     }
-    for (const Value result : results_of(statement)) define(result, scope == nullptr && loop == nullptr && reshape == nullptr);
+    for (const Value result : results_of(statement)) {
+      define(result, scope == nullptr && loop == nullptr && reshape == nullptr);
+    }
     if (loop != nullptr) {
       labels_[loop->label] = &loop->state;
       pass(loop->initial, loop->state);
@@ -72,7 +74,8 @@ bool Aliases::may_overlap(Value a, Value b) const {
   if (first == roots_.end() || second == roots_.end()) return false;
   const Root& x = first->second;
   const Root& y = second->second;
-  // What a loop carries may come from the same statement as a later allocation, but not from the same run of it.
+  // What a loop carries may come from the same statement as a later allocation, but not from the same run of
+  // it.
   if ((x.position > y.position ? x : y).allocated) return false;
   return std::ranges::any_of(x.origins, [&](int origin) { return y.origins.contains(origin); });
 }
@@ -83,7 +86,8 @@ bool Aliases::may_overlap_any(Value array, const Values& others) const {
 
 bool Aliases::may_be_parameter(Value array) const {
   const auto found = roots_.find(root_of(array));
-  return found != roots_.end() && !found->second.origins.empty() && *found->second.origins.begin() <= last_parameter_;
+  return found != roots_.end() && !found->second.origins.empty() &&
+         *found->second.origins.begin() <= last_parameter_;
 }
 
 }  // namespace plait::ir

@@ -62,7 +62,9 @@ Value equal(Operands operands) {
   return apply(Op::Equal, operands);
 }
 
-Value operator-(Value a) { return is_complex(a.dtype()) ? complex(-real(a), -imag(a)) : apply(Op::Negate, a); }
+Value operator-(Value a) {
+  return is_complex(a.dtype()) ? complex(-real(a), -imag(a)) : apply(Op::Negate, a);
+}
 
 Value precedes(Value a, Value b, bool or_equal) {
   if (!is_complex(a.dtype())) return or_equal ? a <= b : a < b;
@@ -90,11 +92,15 @@ Value choose(Value condition, Operands operands) {
   return a.pool().make(Op::Select, a->type, {condition, a, b});
 }
 
-Value complex(Value real, Value imaginary) { return make(Op::Complex, complex_of(real.dtype()), {real, imaginary}); }
+Value complex(Value real, Value imaginary) {
+  return make(Op::Complex, complex_of(real.dtype()), {real, imaginary});
+}
 
 Value real(Value z) { return is_complex(z.dtype()) ? make(Op::Part, real_of(z.dtype()), {z}, 0) : z; }
 
-Value imag(Value z) { return is_complex(z.dtype()) ? make(Op::Part, real_of(z.dtype()), {z}, 1) : like(z, 0); }
+Value imag(Value z) {
+  return is_complex(z.dtype()) ? make(Op::Part, real_of(z.dtype()), {z}, 1) : like(z, 0);
+}
 
 Value cast(Value a, DType dtype) {
   if (a.dtype() == dtype) return a;

@@ -9,7 +9,8 @@ namespace plait::ir {
 namespace {
 
 bool is_control(const Statement& statement) {
-  return statement.as<If>() != nullptr || statement.as<Leave>() != nullptr || statement.as<Check>() != nullptr;
+  return statement.as<If>() != nullptr || statement.as<Leave>() != nullptr ||
+         statement.as<Check>() != nullptr;
 }
 
 Values values_in(const Write& write) {
@@ -111,8 +112,8 @@ class DeadCode {
   }
 
   ValueSet live_;
-  ValueSet fresh_;           ///< Arrays that nothing else can see until they are used.
-  ValueMap<Values> needs_;   ///< What becomes live with each variable.
+  ValueSet fresh_;          ///< Arrays that nothing else can see until they are used.
+  ValueMap<Values> needs_;  ///< What becomes live with each variable.
   std::map<Label, Values> labels_;
   Values pending_;
 };

@@ -9,7 +9,19 @@
 namespace plait::ir {
 
 enum class DType : std::uint8_t {
-  Bool, Int8, Int16, Int32, Int64, UInt8, UInt16, UInt32, UInt64, Float32, Float64, Complex64, Complex128
+  Bool,
+  Int8,
+  Int16,
+  Int32,
+  Int64,
+  UInt8,
+  UInt16,
+  UInt32,
+  UInt64,
+  Float32,
+  Float64,
+  Complex64,
+  Complex128
 };
 
 struct DTypeInfo {
@@ -59,7 +71,9 @@ constexpr DType real_of(DType dtype) {
   return dtype == DType::Complex64 ? DType::Float32 : DType::Float64;
 }
 
-constexpr DType complex_of(DType part) { return part == DType::Float32 ? DType::Complex64 : DType::Complex128; }
+constexpr DType complex_of(DType part) {
+  return part == DType::Float32 ? DType::Complex64 : DType::Complex128;
+}
 
 /// Holds any value of any integer dtype, and any sum or signed product of two.
 __extension__ using Wide = __int128;

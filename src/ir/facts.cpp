@@ -37,7 +37,8 @@ void Facts::assume(Value condition) {
   zero->terms.pop_back();
   const Value solution = LinearForm().add(*zero, -coefficient).build(core.pool());
   // A solution of unknown range would hide that an extent is no negative number.
-  if (solution && solution->range.within({std::min<Wide>(variable->range.low, 0), 2 * variable->range.high})) {
+  if (solution &&
+      solution->range.within({std::min<Wide>(variable->range.low, 0), 2 * variable->range.high})) {
     record(variable, solution);
   }
 }
@@ -51,7 +52,9 @@ Value Facts::simplify(Value value) const {
     return Value();
   };
   Rewriter rewrite([&](Value part) {
-    if (part.is(Op::Constant) || part.is(Op::Counter) || part.is(Op::Index) || part.is(Op::Stride)) return part;
+    if (part.is(Op::Constant) || part.is(Op::Counter) || part.is(Op::Index) || part.is(Op::Stride)) {
+      return part;
+    }
     if (!part.is(Op::Variable) && part.dtype() != DType::Bool) return Value();
     const Value replacement = look_up(part);
     return replacement ? simplify(replacement) : Value();

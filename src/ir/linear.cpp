@@ -47,7 +47,8 @@ bool proves_natural(const LinearForm& form, int depth) {
     if (atom.is(Op::Stretch) && subtracted) return holds_with(atom[1], -1);
     if (atom.is(Op::Minimum) || atom.is(Op::Maximum)) {
       const bool either_is_a_bound = atom.is(Op::Minimum) == subtracted;
-      return either_is_a_bound ? holds_with(atom[0]) || holds_with(atom[1]) : holds_with(atom[0]) && holds_with(atom[1]);
+      return either_is_a_bound ? holds_with(atom[0]) || holds_with(atom[1])
+                               : holds_with(atom[0]) && holds_with(atom[1]);
     }
   }
   return false;
@@ -55,7 +56,9 @@ bool proves_natural(const LinearForm& form, int depth) {
 
 }  // namespace
 
-bool is_linear(Value value) { return (value.is(Op::Add) || value.is(Op::Multiply)) && value->payload == kCanonical; }
+bool is_linear(Value value) {
+  return (value.is(Op::Add) || value.is(Op::Multiply)) && value->payload == kCanonical;
+}
 
 LinearForm LinearForm::of(Value value) {
   if (const auto number = value.integer()) return {{}, *number};

@@ -115,11 +115,14 @@ static_assert(in_enum_order(kMathFunctions, &MathFunctionInfo::function));
 
 const OpInfo& info(Op op) { return kOps[static_cast<std::size_t>(op)]; }
 
-const MathFunctionInfo& info(MathFunction function) { return kMathFunctions[static_cast<std::size_t>(function)]; }
+const MathFunctionInfo& info(MathFunction function) {
+  return kMathFunctions[static_cast<std::size_t>(function)];
+}
 
 std::string_view name_of(Reduction reduction) {
-  constexpr auto kNames = std::to_array<std::string_view>(
-      {"sum", "pairwise_sum", "product", "minimum", "maximum", "arg_minimum", "arg_maximum", "all", "any", "parity"});
+  constexpr auto kNames =
+      std::to_array<std::string_view>({"sum", "pairwise_sum", "product", "minimum", "maximum", "arg_minimum",
+                                       "arg_maximum", "all", "any", "parity"});
   return kNames[static_cast<std::size_t>(reduction)];
 }
 

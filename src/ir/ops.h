@@ -25,8 +25,8 @@ enum class Op : std::uint8_t {
   Divide,     ///< Integers truncate, and give an unspecified value for a zero divisor.
   Remainder,  ///< Integers only; has the dividend's sign.
   Negate,
-  Minimum,  ///< Integers only.
-  Maximum,  ///< Integers only.
+  Minimum,   ///< Integers only.
+  Maximum,   ///< Integers only.
   Absolute,  ///< Floats only, as are the next six.
   SquareRoot,
   Floor,
@@ -43,7 +43,7 @@ enum class Op : std::uint8_t {
   CountBits,
   Equal,
   Less,
-  LessEqual,  ///< Floats only: for integers it is `Not(Less)`.
+  LessEqual,     ///< Floats only: for integers it is `Not(Less)`.
   AddOverflows,  ///< On int64, as are the next two.
   SubtractOverflows,
   MultiplyOverflows,
@@ -68,10 +68,10 @@ enum class Op : std::uint8_t {
   Reduce,   ///< (value, position, indices...): the `Reduction` in the payload, over the indices.
 
   // Vectors. An operation on operands with different lane counts repeats the scalar ones.
-  Lanes,  ///< 0, 1, 2...
+  Lanes,    ///< 0, 1, 2...
   AnyLane,  ///< Whether a vector of bools has a true lane.
-  Pack,   ///< (one scalar a lane...)
-  Slice,  ///< (vector, first lane, step): as many lanes as the result has.
+  Pack,     ///< (one scalar a lane...)
+  Slice,    ///< (vector, first lane, step): as many lanes as the result has.
 };
 
 struct OpInfo {
@@ -85,13 +85,40 @@ const OpInfo& info(Op op);
 
 /// Routines that `Op::Call` names. All take and return one dtype.
 enum class MathFunction : std::uint8_t {
-  Exp, Exp2, Expm1, Log, Log2, Log10, Log1p, Pow, Cbrt,
-  Sin, Cos, Tan, Asin, Acos, Atan, Atan2, Sinh, Cosh, Tanh, Asinh, Acosh, Atanh,
-  Erf, Erfc, Gamma, LogGamma, Fmod, NextAfter, Hypot, Remainder,
+  Exp,
+  Exp2,
+  Expm1,
+  Log,
+  Log2,
+  Log10,
+  Log1p,
+  Pow,
+  Cbrt,
+  Sin,
+  Cos,
+  Tan,
+  Asin,
+  Acos,
+  Atan,
+  Atan2,
+  Sinh,
+  Cosh,
+  Tanh,
+  Asinh,
+  Acosh,
+  Atanh,
+  Erf,
+  Erfc,
+  Gamma,
+  LogGamma,
+  Fmod,
+  NextAfter,
+  Hypot,
+  Remainder,
   RoundDecimal,  ///< Float64 only: Python's `round(x, digits)`.
-  Sqrt,  ///< Complex only.
-  Gcd,   ///< Uint64 only.
-  Ratio,  ///< Int64 only: the bits of the float64 that is nearest to the quotient.
+  Sqrt,          ///< Complex only.
+  Gcd,           ///< Uint64 only.
+  Ratio,         ///< Int64 only: the bits of the float64 that is nearest to the quotient.
   ModularPower,  ///< Int64 only: Python's `pow(base, exponent, modulus)`.
 };
 

@@ -27,7 +27,9 @@ std::string show_constant(Value constant) {
   return cat(constant->payload, ":", name_of(constant.dtype()));
 }
 
-std::string show_order(const AxisOrder& order) { return cat("order(", join(order, ", ", std::identity()), ")"); }
+std::string show_order(const AxisOrder& order) {
+  return cat("order(", join(order, ", ", std::identity()), ")");
+}
 
 std::string show_label(Label label) { return cat("^", static_cast<int>(label)); }
 
@@ -66,7 +68,8 @@ class Printer {
   }
 
   std::string define(const Values& variables) {
-    return join(variables, ", ", [&](Value variable) { return cat(name(variable, '%'), ": ", show_type(variable->type)); });
+    return join(variables, ", ",
+                [&](Value variable) { return cat(name(variable, '%'), ": ", show_type(variable->type)); });
   }
 
   std::string list(std::span<const Value> values) {
@@ -74,10 +77,12 @@ class Printer {
   }
 
   std::string domain(std::span<const Value> indices) {
-    return cat("for(", join(indices, ", ", [&](Value index) {
-                 const std::string bound = expr(index[0]);
-                 return cat(name(index, 'i'), " < ", bound);
-               }),
+    return cat("for(",
+               join(indices, ", ",
+                    [&](Value index) {
+                      const std::string bound = expr(index[0]);
+                      return cat(name(index, 'i'), " < ", bound);
+                    }),
                ")");
   }
 
@@ -96,16 +101,19 @@ class Printer {
   std::string spell(Value value) {
     if (value.is(Op::Reduce)) {
       const std::string loops = domain(reduced_indices(value));
-      return cat(name_of(reduction_of(value)), "(", loops, " ", list(std::span(value->operands).first(2)), ")");
+      return cat(name_of(reduction_of(value)), "(", loops, " ", list(std::span(value->operands).first(2)),
+                 ")");
     }
     if (value.is(Op::Element)) {
       const std::string array = expr(value[0]);
       return cat(array, "[", list(subscripts_of(value)), "]");
     }
-    std::string head(value.is(Op::Call) ? info(static_cast<MathFunction>(value->payload)).name : info(value->op).name);
+    std::string head(value.is(Op::Call) ? info(static_cast<MathFunction>(value->payload)).name
+                                        : info(value->op).name);
     if (value.is(Op::Part) || value.is(Op::Stride)) head += cat(value->payload);
     const bool type_is_news = value.is(Op::Convert) || value.is(Op::Bitcast) || value.is(Op::Strided) ||
-                              value.is(Op::View) || value.is(Op::Fetch) || value.is(Op::Undefined) || value->op >= Op::Lanes;
+                              value.is(Op::View) || value.is(Op::Fetch) || value.is(Op::Undefined) ||
+                              value->op >= Op::Lanes;
     if (type_is_news) head += cat("<", show_type(value->type), ">");
     return cat(head, "(", list(value->operands), ")");
   }
@@ -116,7 +124,8 @@ class Printer {
   }
 
   /// Prints `results = head(operands)`.
-  void simple(const Values& results, std::string_view head, const Values& operands, std::string_view note = "") {
+  void simple(const Values& results, std::string_view head, const Values& operands,
+              std::string_view note = "") {
     const std::string arguments = list(operands);
     line(define(results), results.empty() ? "" : " = ", head, "(", arguments, ")", note);
   }
@@ -146,10 +155,13 @@ class Printer {
   void show(const Jump& s) { simple({}, "jump " + show_label(s.label), s.values); }
   void show(const Leave& s) { simple({}, cat("leave #", static_cast<int>(s.exit)), s.values); }
   void show(const Check& s) {
-    simple({}, cat("check ", expr(s.condition), " else #", static_cast<int>(s.failure.exit)), s.failure.values);
+    simple({}, cat("check ", expr(s.condition), " else #", static_cast<int>(s.failure.exit)),
+           s.failure.values);
   }
   void show(const NewIdentity& s) { simple({s.result}, "new_identity", {}); }
-  void show(const Reshape& s) { simple({s.result, s.succeeded}, "reshape", concatenate(concatenate({s.source}, s.from), s.to)); }
+  void show(const Reshape& s) {
+    simple({s.result, s.succeeded}, "reshape", concatenate(concatenate({s.source}, s.from), s.to));
+  }
   void show(const Generate& s) { generate("generate", s); }
   void show(const Scan& s) { generate(cat("scan ", name_of(s.reduction), " axis(", s.axis, ")"), s.terms); }
   void show(const Assign& s) {
@@ -159,8 +171,12 @@ class Printer {
   }
   void show(const Evaluate& s) { simple({s.result}, "evaluate", {s.value}); }
   void show(const Nonzero& s) { simple(s.results, "nonzero", concatenate({s.mask, s.count}, s.shape)); }
-  void show(const MatMul& s) { simple({s.result}, "matmul", concatenate({s.left, s.right, s.depth}, s.shape)); }
-  void show(const Allocate& s) { simple({s.result}, "allocate", s.shape, cat(" ", show_order(s.order), s.zeroed ? " zeroed" : "")); }
+  void show(const MatMul& s) {
+    simple({s.result}, "matmul", concatenate({s.left, s.right, s.depth}, s.shape));
+  }
+  void show(const Allocate& s) {
+    simple({s.result}, "allocate", s.shape, cat(" ", show_order(s.order), s.zeroed ? " zeroed" : ""));
+  }
   void show(const Count& s) { simple({}, s.change > 0 ? "retain" : "release", {s.array}); }
   void show(const Nest& s) {
     const std::string loops = domain(s.indices);
@@ -177,11 +193,14 @@ class Printer {
   }
   void show(const Gemm& s) { simple({}, "gemm", {s.target, s.left, s.right, s.rows, s.columns, s.depth}); }
   void show(const Load& s) { simple({s.result}, "load", {s.array, s.offset}); }
-  void show(const Store& s) { simple({}, s.lanes == 1 ? "store" : cat("store_x", s.lanes), {s.array, s.offset, s.value}); }
+  void show(const Store& s) {
+    simple({}, s.lanes == 1 ? "store" : cat("store_x", s.lanes), {s.array, s.offset, s.value});
+  }
   void show(const Launch& s) {
     const std::string when = list(s.speculations);
     const std::string over = list(Values{s.extent, s.work});
-    simple(s.results, cat("launch kernel", s.kernel), s.arguments, cat(" speculating(", when, ") over(", over, ")"));
+    simple(s.results, cat("launch kernel", s.kernel), s.arguments,
+           cat(" speculating(", when, ") over(", over, ")"));
   }
 
   std::ostringstream out_;

@@ -9,7 +9,9 @@ namespace {
 /// A loop would need years to count this far.
 constexpr Wide kMaxTrips = Wide{1} << 56;
 
-Wide all_ones_up_to(Wide number) { return (Wide{1} << std::bit_width(static_cast<std::uint64_t>(number))) - 1; }
+Wide all_ones_up_to(Wide number) {
+  return (Wide{1} << std::bit_width(static_cast<std::uint64_t>(number))) - 1;
+}
 
 /// The bounds before any wrapping, where something is known.
 std::optional<Range> unwrapped_range(const Expr& expr) {
@@ -31,7 +33,8 @@ std::optional<Range> unwrapped_range(const Expr& expr) {
       return exact_range(expr.op, a, b);
     case Op::Minimum: return Range{std::min(a.low, b.low), std::min(a.high, b.high)};
     case Op::Maximum: return Range{std::max(a.low, b.low), std::max(a.high, b.high)};
-    case Op::Select: return Range{std::min(b.low, value[2]->range.low), std::max(b.high, value[2]->range.high)};
+    case Op::Select:
+      return Range{std::min(b.low, value[2]->range.low), std::max(b.high, value[2]->range.high)};
     case Op::Divide:
       if (b.low <= 0) break;
       return Range{std::min(a.low / b.low, a.low / b.high), std::max(a.high / b.low, a.high / b.high)};

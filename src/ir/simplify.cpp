@@ -59,8 +59,12 @@ Value fold_constants(const Expr& expr) {
   if (expr.operands.empty() || expr.operands.size() > 2) return {};
   const Value a = expr.operands.front();
   const Value b = expr.operands.back();
-  if (const auto x = a.integer(), y = b.integer(); x && y) return fold_integers(a.pool(), expr.op, expr.type.dtype, *x, *y);
-  if (const auto x = a.real(), y = b.real(); x && y) return fold_floats(a.pool(), expr.op, expr.type.dtype, *x, *y);
+  if (const auto x = a.integer(), y = b.integer(); x && y) {
+    return fold_integers(a.pool(), expr.op, expr.type.dtype, *x, *y);
+  }
+  if (const auto x = a.real(), y = b.real(); x && y) {
+    return fold_floats(a.pool(), expr.op, expr.type.dtype, *x, *y);
+  }
   return {};
 }
 
@@ -88,7 +92,9 @@ Value simplify_equal(Value a, Value b) {
   if (proves_different(a, b)) return a.pool().boolean(false);
   if (!b.is(Op::Constant)) return {};
   if (a.dtype() == DType::Bool) return b.equals(1) ? a : ~a;
-  if (a.is(Op::Select) && (a[1].is(Op::Constant) || a[2].is(Op::Constant))) return select(a[0], eq(a[1], b), eq(a[2], b));
+  if (a.is(Op::Select) && (a[1].is(Op::Constant) || a[2].is(Op::Constant))) {
+    return select(a[0], eq(a[1], b), eq(a[2], b));
+  }
   if (a.is(Op::Convert) && a[0].dtype() == DType::Bool) return b.equals(1) ? a[0] : ~a[0];
   return {};
 }
@@ -145,14 +151,17 @@ Value simplify_stretch(Value subscript, Value extent, Value broadcast_extent) {
   if (extent == broadcast_extent || subscript.equals(0)) return subscript;
   if (extent.equals(1)) return like(subscript, 0);
   if (proves_at_most(like(extent, 2), extent)) return subscript;
-  if (subscript.is(Op::Stretch) && subscript[1] == broadcast_extent) return stretch(subscript[0], extent, subscript[2]);
+  if (subscript.is(Op::Stretch) && subscript[1] == broadcast_extent) {
+    return stretch(subscript[0], extent, subscript[2]);
+  }
   return {};
 }
 
 /// An element or a view of a view is one of the array underneath.
 Value compose_with_view(const Expr& access) {
   const Value view = access.operands.front();
-  Rewriter place([&](Value value) { return value.is(Op::Axis) ? access.operands[1 + value->payload] : Value(); });
+  Rewriter place(
+      [&](Value value) { return value.is(Op::Axis) ? access.operands[1 + value->payload] : Value(); });
   Values operands{view[0]};
   for (const Value subscript : subscripts_of(view)) operands.push_back(place(subscript));
   return view.pool().make(access.op, access.type, std::move(operands));
@@ -189,18 +198,21 @@ Value simplify(const Expr& expr) {
     case Op::Part: return a.is(Op::Complex) ? a[expr.payload] : Value();
     case Op::Complex: {
       const Value b = value[1];
-      const bool rejoined = a.is(Op::Part) && b.is(Op::Part) && a[0] == b[0] && a->payload == 0 && b->payload == 1;
+      const bool rejoined =
+          a.is(Op::Part) && b.is(Op::Part) && a[0] == b[0] && a->payload == 0 && b->payload == 1;
       return rejoined ? a[0] : Value();
     }
     case Op::Convert: {
       // There and back through a type that loses nothing.
       const bool returns = a.is(Op::Convert) && a[0].dtype() == expr.type.dtype;
-      const bool lossless = is_float(a.dtype()) == is_float(expr.type.dtype) && size_of(a.dtype()) >= size_of(expr.type.dtype);
+      const bool lossless =
+          is_float(a.dtype()) == is_float(expr.type.dtype) && size_of(a.dtype()) >= size_of(expr.type.dtype);
       return returns && lossless ? a[0] : Value();
     }
     default: break;
   }
-  return is_inexact(a.dtype()) || a->type.is_array() ? Value() : simplify_integer(expr.op, a, expr.operands.back());
+  return is_inexact(a.dtype()) || a->type.is_array() ? Value()
+                                                     : simplify_integer(expr.op, a, expr.operands.back());
 }
 
 }  // namespace

@@ -140,7 +140,8 @@ struct Nonzero {
   Value count;
 };
 
-/// A new C-ordered array: the products of the matrices in the last two axes of operands of one rank and dtype.
+/// A new C-ordered array: the products of the matrices in the last two axes of operands of one rank and
+/// dtype.
 struct MatMul {
   Value result;
   Value left;
@@ -221,9 +222,13 @@ struct Statement {
   Location location;
 
   template <class T>
-  T* as() { return std::get_if<T>(&node); }
+  T* as() {
+    return std::get_if<T>(&node);
+  }
   template <class T>
-  [[nodiscard]] const T* as() const { return std::get_if<T>(&node); }
+  [[nodiscard]] const T* as() const {
+    return std::get_if<T>(&node);
+  }
 };
 
 struct Function {

@@ -29,30 +29,31 @@ template <class Node, class Use, class Define>
 void visit_fields(Node& node, const Use& on_use, const Define& on_define) {
   const auto use = [&](auto&... fields) { (visit_field(on_use, fields), ...); };
   const auto define = [&](auto&... fields) { (visit_field(on_define, fields), ...); };
-  std::visit(Overloaded{
-                 [&](Is<If> auto& s) { use(s.condition); },
-                 [&](Is<Scope> auto& s) { define(s.results); },
-                 [&](Is<Loop> auto& s) { use(s.counter, s.initial), define(s.state); },
-                 [&](Is<Jump> auto& s) { use(s.values); },
-                 [&](Is<Leave> auto& s) { use(s.values); },
-                 [&](Is<Check> auto& s) { use(s.condition, s.failure.values); },
-                 [&](Is<NewIdentity> auto& s) { define(s.result); },
-                 [&](Is<Reshape> auto& s) { use(s.source, s.from, s.to), define(s.result, s.succeeded); },
-                 [&](Is<Generate> auto& s) { use(s.indices, s.value), define(s.result); },
-                 [&](Is<Scan> auto& s) { use(s.terms.indices, s.terms.value), define(s.terms.result); },
-                 [&](Is<Assign> auto& s) { use(s.indices, s.write); },
-                 [&](Is<Evaluate> auto& s) { use(s.value), define(s.result); },
-                 [&](Is<Nonzero> auto& s) { use(s.mask, s.shape, s.count), define(s.results); },
-                 [&](Is<MatMul> auto& s) { use(s.left, s.right, s.shape, s.depth), define(s.result); },
-                 [&](Is<Allocate> auto& s) { use(s.shape), define(s.result); },
-                 [&](Is<Count> auto& s) { use(s.array); },
-                 [&](Is<Nest> auto& s) { use(s.indices, s.serial, s.writes, s.totals), define(s.results); },
-                 [&](Is<Gemm> auto& s) { use(s.target, s.left, s.right, s.rows, s.columns, s.depth); },
-                 [&](Is<Load> auto& s) { use(s.array, s.offset), define(s.result); },
-                 [&](Is<Store> auto& s) { use(s.array, s.offset, s.value); },
-                 [&](Is<Launch> auto& s) { use(s.arguments, s.speculations, s.extent, s.work), define(s.results); },
-             },
-             node);
+  std::visit(
+      Overloaded{
+          [&](Is<If> auto& s) { use(s.condition); },
+          [&](Is<Scope> auto& s) { define(s.results); },
+          [&](Is<Loop> auto& s) { use(s.counter, s.initial), define(s.state); },
+          [&](Is<Jump> auto& s) { use(s.values); },
+          [&](Is<Leave> auto& s) { use(s.values); },
+          [&](Is<Check> auto& s) { use(s.condition, s.failure.values); },
+          [&](Is<NewIdentity> auto& s) { define(s.result); },
+          [&](Is<Reshape> auto& s) { use(s.source, s.from, s.to), define(s.result, s.succeeded); },
+          [&](Is<Generate> auto& s) { use(s.indices, s.value), define(s.result); },
+          [&](Is<Scan> auto& s) { use(s.terms.indices, s.terms.value), define(s.terms.result); },
+          [&](Is<Assign> auto& s) { use(s.indices, s.write); },
+          [&](Is<Evaluate> auto& s) { use(s.value), define(s.result); },
+          [&](Is<Nonzero> auto& s) { use(s.mask, s.shape, s.count), define(s.results); },
+          [&](Is<MatMul> auto& s) { use(s.left, s.right, s.shape, s.depth), define(s.result); },
+          [&](Is<Allocate> auto& s) { use(s.shape), define(s.result); },
+          [&](Is<Count> auto& s) { use(s.array); },
+          [&](Is<Nest> auto& s) { use(s.indices, s.serial, s.writes, s.totals), define(s.results); },
+          [&](Is<Gemm> auto& s) { use(s.target, s.left, s.right, s.rows, s.columns, s.depth); },
+          [&](Is<Load> auto& s) { use(s.array, s.offset), define(s.result); },
+          [&](Is<Store> auto& s) { use(s.array, s.offset, s.value); },
+          [&](Is<Launch> auto& s) { use(s.arguments, s.speculations, s.extent, s.work), define(s.results); },
+      },
+      node);
 }
 
 constexpr auto kIgnore = [](Value) {};
@@ -102,7 +103,9 @@ Values targets_of(const Statement& statement) {
 }
 
 std::vector<Block*> blocks_of(Statement& statement) { return inner_blocks<Block>(statement); }
-std::vector<const Block*> blocks_of(const Statement& statement) { return inner_blocks<const Block>(statement); }
+std::vector<const Block*> blocks_of(const Statement& statement) {
+  return inner_blocks<const Block>(statement);
+}
 
 void for_each_block(Block& block, const std::function<void(Block&)>& visit) {
   for (Statement& statement : block) {
@@ -114,7 +117,9 @@ void for_each_block(Block& block, const std::function<void(Block&)>& visit) {
 bool falls_through(const Block& block) {
   if (block.empty()) return true;
   const Statement& last = block.back();
-  if (const auto* branch = last.as<If>()) return falls_through(branch->then) || falls_through(branch->otherwise);
+  if (const auto* branch = last.as<If>()) {
+    return falls_through(branch->then) || falls_through(branch->otherwise);
+  }
   if (const auto* loop = last.as<Loop>()) return static_cast<bool>(loop->counter);
   return last.as<Jump>() == nullptr && last.as<Leave>() == nullptr;
 }

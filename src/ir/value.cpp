@@ -37,11 +37,15 @@ std::optional<double> Value::real() const {
   return std::bit_cast<double>(expr_->payload);
 }
 
-bool contains(std::span<const Value> values, Value value) { return std::ranges::find(values, value) != values.end(); }
+bool contains(std::span<const Value> values, Value value) {
+  return std::ranges::find(values, value) != values.end();
+}
 
 std::size_t Pool::SameStructure::operator()(const Expr* expr) const {
   auto hash = static_cast<std::size_t>(expr->payload);
-  const auto mix = [&](auto part) { hash = (std::rotl(hash, 23) ^ static_cast<std::size_t>(part)) * 0x9E3779B97F4A7C15; };
+  const auto mix = [&](auto part) {
+    hash = (std::rotl(hash, 23) ^ static_cast<std::size_t>(part)) * 0x9E3779B97F4A7C15;
+  };
   mix(expr->op);
   mix(expr->type.dtype);
   for (const Value operand : expr->operands) mix(operand->id);
@@ -53,7 +57,12 @@ bool Pool::SameStructure::operator()(const Expr* a, const Expr* b) const {
 }
 
 Value Pool::intern(Op op, Type type, Values operands, std::int64_t payload) {
-  Expr wanted{.op = op, .type = type, .operands = std::move(operands), .payload = payload, .pool = this, .id = size()};
+  Expr wanted{.op = op,
+              .type = type,
+              .operands = std::move(operands),
+              .payload = payload,
+              .pool = this,
+              .id = size()};
   if (const auto found = known_.find(&wanted); found != known_.end()) return Value(*found);
 
   Expr& expr = exprs_.emplace_back(std::move(wanted));
@@ -73,14 +82,17 @@ Value Pool::intern(Op op, Type type, Values operands, std::int64_t payload) {
 Value Pool::integer(Wide number, DType dtype) {
   if (is_inexact(dtype)) {
     // Straight to float32: by way of float64 it would be rounded twice.
-    return real(real_of(dtype) == DType::Float32 ? static_cast<float>(number) : static_cast<double>(number), dtype);
+    return real(real_of(dtype) == DType::Float32 ? static_cast<float>(number) : static_cast<double>(number),
+                dtype);
   }
   const Wide wrapped = ((number - lowest(dtype)) & (highest(dtype) - lowest(dtype))) + lowest(dtype);
   return intern(Op::Constant, {dtype}, {}, static_cast<std::int64_t>(wrapped));
 }
 
 Value Pool::real(double number, DType dtype) {
-  if (is_complex(dtype)) return intern(Op::Complex, {dtype}, {real(number, real_of(dtype)), real(0, real_of(dtype))});
+  if (is_complex(dtype)) {
+    return intern(Op::Complex, {dtype}, {real(number, real_of(dtype)), real(0, real_of(dtype))});
+  }
   const double rounded = dtype == DType::Float32 ? static_cast<float>(number) : number;
   return intern(Op::Constant, {dtype}, {}, std::bit_cast<std::int64_t>(rounded));
 }

@@ -79,9 +79,9 @@ struct Expr {
 
   // What follows is derived from the above.
   Pool* pool = nullptr;
-  int id = 0;        ///< Rises in order of creation.
-  int newest = 0;    ///< The greatest id among the variables and counters that it uses.
-  int depth = 0;     ///< Of the tree that it stands for.
+  int id = 0;          ///< Rises in order of creation.
+  int newest = 0;      ///< The greatest id among the variables and counters that it uses.
+  int depth = 0;       ///< Of the tree that it stands for.
   bool reads = false;  ///< Whether it holds a read of memory or a `Reduce`.
   Range range;
   Values indices;  ///< The `Index` leaves that occur in it unbound, by id.

@@ -59,7 +59,8 @@ class Verifier {
   void use(Value value) {
     if (visible_.contains(value)) return;
     require(!value.is(Op::Variable) && !value.is(Op::Counter), "a variable is used outside its scope");
-    require(form_ != Form::Machine || !(value.is(Op::View) || value.is(Op::Stretch)), "a view was not laid out");
+    require(form_ != Form::Machine || !(value.is(Op::View) || value.is(Op::Stretch)),
+            "a view was not laid out");
     for (const Value operand : value->operands) use(operand);
     make_visible(value);
   }
@@ -96,7 +97,8 @@ class Verifier {
       use(value);
       require(std::ranges::all_of(value->indices, [&](Value index) { return contains(indices, index); }),
               "an index is not bound");
-      require(!value->reads || is_any<Generate, Scan, Assign, Evaluate, Nest>(statement), "a stray read of memory");
+      require(!value->reads || is_any<Generate, Scan, Assign, Evaluate, Nest>(statement),
+              "a stray read of memory");
     }
     if (const auto* scope = statement.as<Scope>()) labelled(scope->label, scope->results, scope->body);
     define(results_of(statement));
@@ -112,7 +114,8 @@ class Verifier {
       require(labels_.contains(transfer->label), "a jump has no label around it");
       jump(transfer->values, *labels_[transfer->label]);
     } else if (const auto* generate = statement.as<Generate>()) {
-      require(!generate->value || generate->value.dtype() == generate->result.dtype(), "an element is of another dtype");
+      require(!generate->value || generate->value.dtype() == generate->result.dtype(),
+              "an element is of another dtype");
     } else if (const auto* assign = statement.as<Assign>()) {
       check(assign->write);
     } else if (const auto* nest = statement.as<Nest>()) {

@@ -13,7 +13,8 @@ Block Writer::capture(const std::function<void()>& write) {
   return block;
 }
 
-void Writer::when(Value condition, const std::function<void()>& then, const std::function<void()>& otherwise) {
+void Writer::when(Value condition, const std::function<void()>& then,
+                  const std::function<void()>& otherwise) {
   if (condition.equals(1)) {
     then();
   } else if (!condition.equals(0)) {
@@ -33,7 +34,8 @@ Values Writer::either(Value condition, const std::function<Values()>& then, cons
   return add(Scope{label, variables_like(taken), std::move(body)}).results;
 }
 
-Values Writer::repeat(Value trips, const Values& initial, const std::function<Values(Value, const Values&)>& step) {
+Values Writer::repeat(Value trips, const Values& initial,
+                      const std::function<Values(Value, const Values&)>& step) {
   if (trips.equals(0)) return initial;
   Loop loop{function_.new_label(), pool().counter(trips), variables_like(initial), initial};
   loop.body = capture([&] { add(Jump{loop.label, step(loop.counter, loop.state)}); });

@@ -40,7 +40,9 @@ Value Addresses::offset_of(const Layout& layout, std::span<const Value> subscrip
   for (std::size_t axis = 0; axis < subscripts.size(); ++axis) {
     Value step = layout.strides[axis];
     const bool unknown = step.is(Op::Stride) && !function_.dense_axes.contains(step[0]);
-    if (unknown && !subscripts[axis]->indices.empty()) step = select(speculate(eq(step, size_of(dtype))), size_of(dtype), step);
+    if (unknown && !subscripts[axis]->indices.empty()) {
+      step = select(speculate(eq(step, size_of(dtype))), size_of(dtype), step);
+    }
     offset = offset + rewrite_(subscripts[axis]) * step;
   }
   return offset;
@@ -64,8 +66,12 @@ Addresses::Layout Addresses::layout_of(Value array) {
   }
 
   Layout base = layout_of(array[0]);
-  if (array.is(Op::Part)) return {base.root, base.offset + array->payload * size_of(array.dtype()), base.strides};
-  if (array.is(Op::Strided)) return {base.root, base.offset + rewrite_(array[1]), rewrite_(std::span(array->operands).subspan(2))};
+  if (array.is(Op::Part)) {
+    return {base.root, base.offset + array->payload * size_of(array.dtype()), base.strides};
+  }
+  if (array.is(Op::Strided)) {
+    return {base.root, base.offset + rewrite_(array[1]), rewrite_(std::span(array->operands).subspan(2))};
+  }
 
   // A view's subscripts are linear, so its strides are how far one step along each of its axes moves.
   const auto subscripts_at = [&](int unit_axis) {

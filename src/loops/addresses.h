@@ -5,10 +5,11 @@
 
 namespace plait::loops {
 
-/// Spells out strides: an `Element` becomes a `Fetch` from the array underneath any views, and a view a `Strided`.
+/// Spells out strides: an `Element` becomes a `Fetch` from the array underneath any views, and a view a
+/// `Strided`.
 ///
-/// What is known only at run time but decides how a loop can be vectorised is wrapped in `Speculate`: whether a
-/// stride is that of consecutive elements, and whether an operand is being broadcast.
+/// What is known only at run time but decides how a loop can be vectorised is wrapped in `Speculate`: whether
+/// a stride is that of consecutive elements, and whether an operand is being broadcast.
 class Addresses {
  public:
   /// Requires: the loops form.

@@ -22,7 +22,8 @@ bool is_zero_bits(Value value) {
 
 class LoopBuilder {
  public:
-  LoopBuilder(Writer& writer, const Aliases& aliases) : writer_(writer), pool_(writer.pool()), aliases_(aliases) {}
+  LoopBuilder(Writer& writer, const Aliases& aliases)
+      : writer_(writer), pool_(writer.pool()), aliases_(aliases) {}
 
   bool lower(const Generate& generate) {
     const bool zeroed = generate.value && is_zero_bits(generate.value);
@@ -40,7 +41,8 @@ class LoopBuilder {
     Values before = running.indices;
     before[scan.axis] = index - select(first, like(index, 0), 1);
     const Accumulator accumulator{scan.reduction, running.value.dtype()};
-    running.value = select(first, running.value, accumulator.combine({element(running.result, before)}, {running.value})[0]);
+    running.value = select(first, running.value,
+                           accumulator.combine({element(running.result, before)}, {running.value})[0]);
     fill(running, {index});
     return true;
   }
@@ -56,14 +58,17 @@ class LoopBuilder {
     };
     // Arrays that a loop swaps may each be either, but are seldom the same one.
     Value overlap = pool_.boolean(false);
-    for (const Value read : hazards) overlap = overlap | may_share_memory(root_of(assign.write.array), root_of(read[0]));
+    for (const Value read : hazards) {
+      overlap = overlap | may_share_memory(root_of(assign.write.array), root_of(read[0]));
+    }
     writer_.when(overlap, staged, direct);
     return true;
   }
 
   bool lower(const Evaluate& evaluate) {
     const auto total_into = [&](Value total, Value result) {
-      writer_.add(Nest{.indices = concatenate({}, reduced_indices(total)), .totals = {total}, .results = {result}});
+      writer_.add(
+          Nest{.indices = concatenate({}, reduced_indices(total)), .totals = {total}, .results = {result}});
       return result;
     };
     if (evaluate.value.is(Op::Reduce)) {
@@ -82,8 +87,11 @@ class LoopBuilder {
   bool lower(const Nonzero& nonzero) {
     for (const Value result : nonzero.results) writer_.add(Allocate{result, {nonzero.count + 1}, {0}});
     loop_over(nonzero.shape, {}, {writer_.integer(0)}, [&](const Values& point, const Values& found) {
-      for (std::size_t axis = 0; axis < point.size(); ++axis) write({}, {nonzero.results[axis], found, point[axis]});
-      const Value selected = writer_.add(Evaluate{pool_.variable({DType::Bool}), element(nonzero.mask, point)}).result;
+      for (std::size_t axis = 0; axis < point.size(); ++axis) {
+        write({}, {nonzero.results[axis], found, point[axis]});
+      }
+      const Value selected =
+          writer_.add(Evaluate{pool_.variable({DType::Bool}), element(nonzero.mask, point)}).result;
       // Another thread may have changed the mask since it was counted.
       return Values{min(found[0] + cast(selected, DType::Int64), nonzero.count)};
     });
@@ -102,11 +110,13 @@ class LoopBuilder {
         const Values place = concatenate(concatenate({array}, batch), Values{pool_.axis(0), pool_.axis(1)});
         return pool_.make(Op::View, {array.dtype(), 2}, place);
       };
-      writer_.add(Gemm{matrix(product.result), matrix(product.left), matrix(product.right), rows, columns, product.depth});
+      writer_.add(Gemm{matrix(product.result), matrix(product.left), matrix(product.right), rows, columns,
+                       product.depth});
       return Values();
     };
-    writer_.when(small, [&] { multiply_by_loops(product); },
-                 [&] { loop_over(Values(shape.begin(), shape.end() - 2), {}, {}, by_blas); });
+    writer_.when(
+        small, [&] { multiply_by_loops(product); },
+        [&] { loop_over(Values(shape.begin(), shape.end() - 2), {}, {}, by_blas); });
     return true;
   }
 
@@ -118,7 +128,9 @@ class LoopBuilder {
   }
 
   void fill(const Generate& generate, const Values& serial = {}) {
-    writer_.add(Nest{in_order(generate.indices, generate.order), serial, {{generate.result, generate.indices, generate.value}}});
+    writer_.add(Nest{in_order(generate.indices, generate.order),
+                     serial,
+                     {{generate.result, generate.indices, generate.value}}});
   }
 
   Values loop_over(const Values& shape, const Values& outer, const Values& initial,
@@ -136,12 +148,14 @@ class LoopBuilder {
     Values left = indices;
     Values right = indices;
     left.back() = right.end()[-2] = k;
-    const Value sum = reduce(Reduction::Sum, {&k, 1}, element(product.left, left) * element(product.right, right));
+    const Value sum =
+        reduce(Reduction::Sum, {&k, 1}, element(product.left, left) * element(product.right, right));
     fill({product.result, indices, c_order(indices.size()), sum});
   }
 
   [[nodiscard]] Value may_share_memory(Value a, Value b) const {
-    const bool unknowable = writer_.function().parameters_overlap && aliases_.may_be_parameter(a) && aliases_.may_be_parameter(b);
+    const bool unknowable =
+        writer_.function().parameters_overlap && aliases_.may_be_parameter(a) && aliases_.may_be_parameter(b);
     return a == b || unknowable ? pool_.boolean(true) : pool_.make(Op::SameOwner, {DType::Bool}, {a, b});
   }
 
@@ -150,7 +164,8 @@ class LoopBuilder {
     if (assign.indices.empty()) return {};
     Values reads = reads_in(values);
     std::erase_if(reads, [&](Value read) {
-      return dependence(Access::of(assign.write), Access::of(read), assign.indices, aliases_) != Dependence::Unknown;
+      return dependence(Access::of(assign.write), Access::of(read), assign.indices, aliases_) !=
+             Dependence::Unknown;
     });
     return reads;
   }
@@ -162,7 +177,8 @@ class LoopBuilder {
              std::ranges::all_of(read->indices, [&](Value index) { return depends_on(value, index); });
     };
     if (!std::ranges::all_of(hazards, is_smaller)) return copy_of(value, assign.indices);
-    Rewriter copy([&](Value part) { return contains(hazards, part) ? copy_of(part, assign.indices) : Value(); });
+    Rewriter copy(
+        [&](Value part) { return contains(hazards, part) ? copy_of(part, assign.indices) : Value(); });
     return copy(value);
   }
 
@@ -184,7 +200,8 @@ class LoopBuilder {
 void build_loops(Function& function) {
   const Aliases aliases(function);
   lower_statements(function, [&](Statement& statement, Writer& writer) {
-    return std::visit([&](const auto& node) { return LoopBuilder(writer, aliases).lower(node); }, statement.node);
+    return std::visit([&](const auto& node) { return LoopBuilder(writer, aliases).lower(node); },
+                      statement.node);
   });
 }
 

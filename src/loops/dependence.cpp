@@ -39,12 +39,15 @@ Values serial_indices(const Access& write, const Values& indices) {
   return serial;
 }
 
-Dependence dependence(const Access& write, const Access& other, const Values& indices, const Aliases& aliases) {
+Dependence dependence(const Access& write, const Access& other, const Values& indices,
+                      const Aliases& aliases) {
   if (!aliases.may_overlap(write.array, other.array)) return Dependence::None;
   // Writing the real or imaginary parts addresses the elements as the complex array does.
   const auto addressed = [](Value array) { return array.is(Op::Part) ? array[0] : array; };
   if (addressed(write.array) != addressed(other.array)) return Dependence::Unknown;
-  if (write.subscripts == other.subscripts && serial_indices(write, indices).empty()) return Dependence::SamePoint;
+  if (write.subscripts == other.subscripts && serial_indices(write, indices).empty()) {
+    return Dependence::SamePoint;
+  }
   for (std::size_t axis = 0; axis < write.subscripts.size(); ++axis) {
     if (never_meet(write.subscripts[axis], other.subscripts[axis])) return Dependence::None;
   }

@@ -22,7 +22,8 @@ enum class Dependence : std::uint8_t {
 };
 
 /// For a write and another access within loops over the same `indices`.
-Dependence dependence(const Access& write, const Access& other, const ir::Values& indices, const ir::Aliases& aliases);
+Dependence dependence(const Access& write, const Access& other, const ir::Values& indices,
+                      const ir::Aliases& aliases);
 
 /// The indices along which two points may write one element, and whose order therefore matters.
 ir::Values serial_indices(const Access& write, const ir::Values& indices);

@@ -21,7 +21,9 @@ struct Copy {
 /// Copies a kernel's loops and parameters into a function.
 Copy copy_into(Function& function, const Kernel& kernel, const Values& speculations) {
   Rewriter copy({}, function.pool.get());
-  for (const Value parameter : kernel.parameters) function.parameters.push_back(function.pool->variable(parameter->type, parameter->range));
+  for (const Value parameter : kernel.parameters) {
+    function.parameters.push_back(function.pool->variable(parameter->type, parameter->range));
+  }
   copy.replace(kernel.parameters, function.parameters);
   copy.replace(kernel.speculations, speculations);
   Copy result{kernel.sweep.rewritten(copy), kernel.shared_index ? copy(kernel.shared_index) : Value()};
@@ -42,7 +44,8 @@ Function combiner(const std::vector<Sweep::Fold>& folds) {
   }
   Leave combined{};
   for (std::size_t k = 0; k < folds.size(); ++k) {
-    combined.values = concatenate(combined.values, folds[k].accumulator.combine(states[k], states[folds.size() + k]));
+    combined.values =
+        concatenate(combined.values, folds[k].accumulator.combine(states[k], states[folds.size() + k]));
   }
   writer.add(std::move(combined));
   return function;
@@ -55,10 +58,14 @@ KernelVersion specialize(const Kernel& kernel, std::uint64_t speculated, int vec
   version.body.fast_math = kernel.fast_math;
   Pool& pool = *version.body.pool;
   Values constants;
-  for (std::size_t k = 0; k < kernel.speculations.size(); ++k) constants.push_back(pool.boolean(((speculated >> k) & 1) != 0));
+  for (std::size_t k = 0; k < kernel.speculations.size(); ++k) {
+    constants.push_back(pool.boolean(((speculated >> k) & 1) != 0));
+  }
   const auto [sweep, shared_index] = copy_into(version.body, kernel, constants);
 
-  const auto bound = [&] { return version.body.parameters.emplace_back(pool.variable({}, Range{0, kMaxExtent})); };
+  const auto bound = [&] {
+    return version.body.parameters.emplace_back(pool.variable({}, Range{0, kMaxExtent}));
+  };
   Writer writer(version.body);
   Leave totals{};
   for (const Values& state : Scheduler(writer, vector_bytes, {shared_index, bound(), bound()}).run(sweep)) {
@@ -68,8 +75,9 @@ KernelVersion specialize(const Kernel& kernel, std::uint64_t speculated, int vec
 
   if (!sweep.folds.empty()) version.combine = combiner(sweep.folds);
   for_each_statement(version.body.body, [&](const Statement& statement) {
-    version.vectorized |= std::ranges::any_of(uses_of(statement), [](Value value) { return value->type.lanes > 1; }) ||
-                          (statement.as<Store>() != nullptr && statement.as<Store>()->lanes > 1);
+    version.vectorized |=
+        std::ranges::any_of(uses_of(statement), [](Value value) { return value->type.lanes > 1; }) ||
+        (statement.as<Store>() != nullptr && statement.as<Store>()->lanes > 1);
   });
   return version;
 }

@@ -41,7 +41,8 @@ KernelVersion specialize(const Kernel& kernel, std::uint64_t speculated, int vec
 /// Equal for two kernels exactly when they compute the same from their parameters.
 std::string print(const Kernel& kernel);
 
-/// Replaces each nest by the launch of a kernel, or by its own scalar code if it is too short for that to pay.
+/// Replaces each nest by the launch of a kernel, or by its own scalar code if it is too short for that to
+/// pay.
 ///
 /// Requires: the loops form, with references counted.
 /// Ensures:  the machine form. Nests that differ only in their operands share a kernel.

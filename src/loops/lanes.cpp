@@ -10,12 +10,14 @@ namespace {
 using namespace ir;
 
 Value slice(Value vector, int first, int step, int lanes) {
-  return vector.pool().make(Op::Slice, {.dtype = vector.dtype(), .lanes = lanes}, {vector, vector.pool().integer(first), vector.pool().integer(step)});
+  return vector.pool().make(Op::Slice, {.dtype = vector.dtype(), .lanes = lanes},
+                            {vector, vector.pool().integer(first), vector.pool().integer(step)});
 }
 
 Value reversed(Value vector) { return slice(vector, vector->type.lanes - 1, -1, vector->type.lanes); }
 
-/// One lane of an offset. Arithmetic on lane numbers is done again in scalars, which is cheaper than extracting.
+/// One lane of an offset. Arithmetic on lane numbers is done again in scalars, which is cheaper than
+/// extracting.
 Value lane_of(Value offset, int lane) {
   return Rewriter([&](Value part) {
     if (part->type.lanes == 1) return part;
@@ -37,7 +39,9 @@ int direction_of(Value place) {
 
 }  // namespace
 
-Value lane_numbers(Pool& pool, int lanes) { return lanes == 1 ? pool.integer(0) : pool.make(Op::Lanes, {.lanes = lanes}, {}); }
+Value lane_numbers(Pool& pool, int lanes) {
+  return lanes == 1 ? pool.integer(0) : pool.make(Op::Lanes, {.lanes = lanes}, {});
+}
 
 Value repeat_in_lanes(Value scalar, int lanes) {
   if (lanes == 1) return scalar;
@@ -75,10 +79,13 @@ void store(Writer& writer, Value place, Value value) {
   const int lanes = place->type.lanes;
   const int direction = lanes == 1 ? 1 : direction_of(place);
   if (direction != 0) {
-    writer.add(Store{place[0], lane_of(place[1], direction > 0 ? 0 : lanes - 1), direction > 0 ? value : reversed(value), lanes});
+    writer.add(Store{place[0], lane_of(place[1], direction > 0 ? 0 : lanes - 1),
+                     direction > 0 ? value : reversed(value), lanes});
     return;
   }
-  for (int lane = 0; lane < lanes; ++lane) writer.add(Store{place[0], lane_of(place[1], lane), slice(value, lane, 0, 1)});
+  for (int lane = 0; lane < lanes; ++lane) {
+    writer.add(Store{place[0], lane_of(place[1], lane), slice(value, lane, 0, 1)});
+  }
 }
 
 }  // namespace plait::loops

@@ -13,7 +13,8 @@ ir::Value any_lane(ir::Value mask);
 /// Folds a state of vectors into one of scalars, by halves.
 ir::Values combine_lanes(const ir::Accumulator& accumulator, ir::Values state);
 
-// `place` is a `Fetch` whose offset reads no memory. Consecutive lanes, in either direction, move as one vector.
+// `place` is a `Fetch` whose offset reads no memory. Consecutive lanes, in either direction, move as one
+// vector.
 ir::Value load(ir::Writer& writer, ir::Value place);
 void store(ir::Writer& writer, ir::Value place, ir::Value value);
 

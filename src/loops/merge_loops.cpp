@@ -21,13 +21,17 @@ Values computed_by(const Statement& statement) {
   const auto* nest = statement.as<Nest>();
   if (nest == nullptr) return uses_of(statement);
   Values values = nest->totals;
-  for (const Write& write : nest->writes) values = concatenate(concatenate(values, write.subscripts), {&write.value, 1});
+  for (const Write& write : nest->writes) {
+    values = concatenate(concatenate(values, write.subscripts), {&write.value, 1});
+  }
   return values;
 }
 
 bool mentions(const Statement& statement, const Values& variables) {
   bool found = false;
-  if (!variables.empty()) walk(uses_of(statement), [&](Value value) { return !(found |= contains(variables, value)); });
+  if (!variables.empty()) {
+    walk(uses_of(statement), [&](Value value) { return !(found |= contains(variables, value)); });
+  }
   return found;
 }
 
@@ -49,9 +53,12 @@ class Merger {
     auto first = second;
     for (int distance = 0; distance < kWindow && first != block.begin(); ++distance) {
       if (!blocks_of(*--first).empty()) return false;
-      if (first->as<Nest>() == nullptr || !same_loops(*first->as<Nest>(), *second->as<Nest>(), facts)) continue;
+      if (first->as<Nest>() == nullptr || !same_loops(*first->as<Nest>(), *second->as<Nest>(), facts)) {
+        continue;
+      }
       if (!share_an_array(*first, *second) || mentions(*second, first->as<Nest>()->results)) continue;
-      const bool can_sink = std::all_of(std::next(first), second, [&](const Statement& between) { return can_pass(*first, between); });
+      const bool can_sink = std::all_of(std::next(first), second,
+                                        [&](const Statement& between) { return can_pass(*first, between); });
       if (!can_sink) continue;
       if (auto both = merged(*first, *second)) {
         second->node = std::move(*both);
@@ -64,11 +71,14 @@ class Merger {
 
   static bool same_loops(const Nest& a, const Nest& b, const Facts& facts) {
     const auto extent = [&](Value index) { return facts.simplify(index[0]); };
-    return !a.indices.empty() && a.serial.empty() && b.serial.empty() && a.writes.size() + b.writes.size() <= kMaxWrites &&
+    return !a.indices.empty() && a.serial.empty() && b.serial.empty() &&
+           a.writes.size() + b.writes.size() <= kMaxWrites &&
            std::ranges::equal(a.indices, b.indices, {}, extent, extent);
   }
 
-  static bool share_an_array(const Statement& a, const Statement& b) { return mentions(b, arrays_in(uses_of(a))); }
+  static bool share_an_array(const Statement& a, const Statement& b) {
+    return mentions(b, arrays_in(uses_of(a)));
+  }
 
   [[nodiscard]] bool can_pass(const Statement& nest, const Statement& other) const {
     if (mentions(other, results_of(nest))) return false;
@@ -78,7 +88,8 @@ class Merger {
     if (may_raise && std::ranges::any_of(written, is_visible)) return false;
     const auto conflict = [&](const Values& targets, const Statement& user) {
       const Values used = arrays_in(uses_of(user));
-      return std::ranges::any_of(targets, [&](Value target) { return aliases_.may_overlap_any(target, used); });
+      return std::ranges::any_of(targets,
+                                 [&](Value target) { return aliases_.may_overlap_any(target, used); });
     };
     return !conflict(written, other) && !conflict(targets_of(other), nest);
   }
@@ -92,11 +103,17 @@ class Merger {
     Nest& early = *first.as<Nest>();
     Nest& late = *second.as<Nest>();
 
-    const auto test = [&](const Write& write, const Access& other) { return dependence(Access::of(write), other, indices, aliases_); };
+    const auto test = [&](const Write& write, const Access& other) {
+      return dependence(Access::of(write), other, indices, aliases_);
+    };
     const Values early_reads = reads_in(computed_by(first));
     for (const Write& write : late.writes) {
-      const auto is_unknown = [&](const auto& other) { return test(write, Access::of(other)) == Dependence::Unknown; };
-      if (std::ranges::any_of(early_reads, is_unknown) || std::ranges::any_of(early.writes, is_unknown)) return std::nullopt;
+      const auto is_unknown = [&](const auto& other) {
+        return test(write, Access::of(other)) == Dependence::Unknown;
+      };
+      if (std::ranges::any_of(early_reads, is_unknown) || std::ranges::any_of(early.writes, is_unknown)) {
+        return std::nullopt;
+      }
     }
     ValueMap<Value> forwarded;
     for (const Value read : reads_in(computed_by(second))) {
@@ -111,10 +128,16 @@ class Merger {
     rewrite_uses(second, forward);
 
     for (const Write& write : late.writes) {
-      std::erase_if(early.writes, [&](const Write& old) { return old.array == write.array && old.subscripts == write.subscripts; });
+      std::erase_if(early.writes, [&](const Write& old) {
+        return old.array == write.array && old.subscripts == write.subscripts;
+      });
       early.writes.push_back(write);
     }
-    return Nest{indices, {}, early.writes, concatenate(early.totals, late.totals), concatenate(early.results, late.results)};
+    return Nest{indices,
+                {},
+                early.writes,
+                concatenate(early.totals, late.totals),
+                concatenate(early.results, late.results)};
   }
 
   Aliases aliases_;

@@ -16,10 +16,12 @@ using namespace ir;
 /// A nest of constant extents with no more work than this is not worth a launch.
 constexpr Wide kMaxInlineWork = 256;
 
-/// Copies a sweep into a kernel's own pool. What is the same at every point is computed by the caller and passed in.
+/// Copies a sweep into a kernel's own pool. What is the same at every point is computed by the caller and
+/// passed in.
 class Extractor {
  public:
-  Extractor(const Sweep& sweep, Launch& launch) : launch_(launch), copy_([this](Value value) { return pass(value); }, kernel.pool.get()) {
+  Extractor(const Sweep& sweep, Launch& launch)
+      : launch_(launch), copy_([this](Value value) { return pass(value); }, kernel.pool.get()) {
     const Values indices = copy_(sweep.indices);
     kernel.sweep = sweep.rewritten(copy_);
     kernel.sweep.indices = indices;
@@ -38,7 +40,8 @@ class Extractor {
     if (value.is(Op::Complex) || (value.is(Op::Select) && value[0].is(Op::Speculate))) return {};
     launch_.arguments.push_back(value);
     const bool modest = value->type == Type{} && value->range.within(kModest);
-    return kernel.parameters.emplace_back(kernel.pool->variable(value->type, modest ? std::optional(kModest) : std::nullopt));
+    return kernel.parameters.emplace_back(
+        kernel.pool->variable(value->type, modest ? std::optional(kModest) : std::nullopt));
   }
 
   /// Sums of such numbers cannot wrap, which is all that a kernel needs to know of their ranges.
@@ -79,21 +82,28 @@ class Outliner {
   void lower_nest(const Nest& nest, Writer& writer) {
     Rewriter& spell = addresses_.rewriter();
     Sweep sweep{spell(nest.indices), spell(nest.serial)};
-    for (const Write& write : nest.writes) sweep.effects.push_back({addresses_.place(write), spell(write.value)});
+    for (const Write& write : nest.writes) {
+      sweep.effects.push_back({addresses_.place(write), spell(write.value)});
+    }
     for (const Value total : nest.totals) sweep.folds.push_back(Sweep::Fold::of(spell(total)));
     sweep = unroll_short_loops(std::move(sweep));
 
-    const Value work = product(writer.pool(), extents_of(sweep.indices)) * sweep.work_per_point(writer.pool());
-    const bool brief = work.integer().value_or(kMaxExtent) <= kMaxInlineWork || (sweep.indices.empty() && work.is(Op::Constant));
+    const Value work =
+        product(writer.pool(), extents_of(sweep.indices)) * sweep.work_per_point(writer.pool());
+    const bool brief = work.integer().value_or(kMaxExtent) <= kMaxInlineWork ||
+                       (sweep.indices.empty() && work.is(Op::Constant));
     const Scheduler::States states = brief ? Scheduler(writer, 0).run(sweep) : launch(sweep, work, writer);
-    for (std::size_t k = 0; k < states.size(); ++k) values_[nest.results[k]] = sweep.folds[k].accumulator.result(states[k]);
+    for (std::size_t k = 0; k < states.size(); ++k) {
+      values_[nest.results[k]] = sweep.folds[k].accumulator.result(states[k]);
+    }
   }
 
   Scheduler::States launch(const Sweep& sweep, Value work, Writer& writer) {
     Launch launch{.extent = writer.integer(1), .work = work};
     Kernel kernel = std::move(Extractor(sweep, launch).kernel);
     kernel.fast_math = writer.function().fast_math;
-    const auto shared = std::ranges::find_if(sweep.indices, [&](Value index) { return !contains(sweep.serial, index); });
+    const auto shared =
+        std::ranges::find_if(sweep.indices, [&](Value index) { return !contains(sweep.serial, index); });
     if (shared != sweep.indices.end()) {
       kernel.shared_index = kernel.sweep.indices[shared - sweep.indices.begin()];
       launch.extent = (*shared)[0];
@@ -121,7 +131,8 @@ class Outliner {
 
 std::vector<Kernel> outline_kernels(Function& function) {
   Outliner outliner(function);
-  lower_statements(function, [&](Statement& statement, Writer& writer) { return outliner.lower(statement, writer); });
+  lower_statements(function,
+                   [&](Statement& statement, Writer& writer) { return outliner.lower(statement, writer); });
   outliner.resolve_results(function);
   return std::move(outliner.kernels);
 }

@@ -8,12 +8,13 @@ namespace plait::loops {
 /// Turns each array statement into an allocation and a nest.
 ///
 /// Requires: the graph form.
-/// Ensures:  the loops form. An assignment that could read what it has itself written, as in `a[1:] = a[:-1]`,
+/// Ensures:  the loops form. An assignment that could read what it has itself written, as in `a[1:] =
+/// a[:-1]`,
 ///           first copies the smaller of what it reads and what it computes.
 void build_loops(ir::Function& function);
 
-/// Merges nests of equal extents that touch the same arrays, so that memory is passed over once and values go from
-/// one to the next in registers. An array that is then never read is left for dead code removal.
+/// Merges nests of equal extents that touch the same arrays, so that memory is passed over once and values go
+/// from one to the next in registers. An array that is then never read is left for dead code removal.
 ///
 /// Requires: the loops form, before references are counted.
 /// Ensures:  every read sees the value that it saw before.
@@ -21,8 +22,9 @@ void build_loops(ir::Function& function);
 ///           past a check.
 void merge_loops(ir::Function& function);
 
-/// Adds the reference counting that frees each array after its last use. A view borrows from the array underneath,
-/// so only allocations, reshapes and what jumps carry are counted. An exit releases nothing: the heap of the call does.
+/// Adds the reference counting that frees each array after its last use. A view borrows from the array
+/// underneath, so only allocations, reshapes and what jumps carry are counted. An exit releases nothing: the
+/// heap of the call does.
 void count_references(ir::Function& function);
 
 }  // namespace plait::loops

@@ -38,7 +38,8 @@ int lanes_of(const Sweep& sweep) {
 }
 
 bool needs_compensation(const Sweep& sweep) {
-  return std::ranges::any_of(sweep.folds, [](const auto& fold) { return fold.accumulator.reduction == Reduction::PairwiseSum; });
+  return std::ranges::any_of(
+      sweep.folds, [](const auto& fold) { return fold.accumulator.reduction == Reduction::PairwiseSum; });
 }
 
 /// The condition under which anything changes, if every effect is `place = select(mask, value, place)`.
@@ -60,22 +61,30 @@ Scheduler::Share Scheduler::bounds_of(Value index) const {
 States Scheduler::identities(const Sweep& sweep, int lanes) const {
   States states;
   for (const Sweep::Fold& fold : sweep.folds) {
-    for (Value& part : states.emplace_back(fold.accumulator.identity(pool_))) part = repeat_in_lanes(part, lanes);
+    for (Value& part : states.emplace_back(fold.accumulator.identity(pool_))) {
+      part = repeat_in_lanes(part, lanes);
+    }
   }
   return states;
 }
 
-States Scheduler::carry(Value trips, const States& initial, const std::function<States(Value, const States&)>& step) {
-  const auto flat_step = [&](Value counter, const Values& state) { return flatten(step(counter, regroup(state, initial))); };
+States Scheduler::carry(Value trips, const States& initial,
+                        const std::function<States(Value, const States&)>& step) {
+  const auto flat_step = [&](Value counter, const Values& state) {
+    return flatten(step(counter, regroup(state, initial)));
+  };
   return regroup(writer_.repeat(trips, flatten(initial), flat_step), initial);
 }
 
 States Scheduler::run(const Sweep& sweep) {
   // What is hoisted out of an empty loop might be out of bounds.
   Value has_points = pool_.boolean(true);
-  for (const Value index : sweep.indices) has_points = has_points & (bounds_of(index).begin < bounds_of(index).end);
+  for (const Value index : sweep.indices) {
+    has_points = has_points & (bounds_of(index).begin < bounds_of(index).end);
+  }
   const States none = identities(sweep, lanes_of(sweep));
-  return regroup(writer_.either(has_points, [&] { return flatten(descend(sweep, none)); }, flatten(none)), none);
+  return regroup(
+      writer_.either(has_points, [&] { return flatten(descend(sweep, none)); }, flatten(none)), none);
 }
 
 States Scheduler::descend(const Sweep& unsettled, States states) {
@@ -93,12 +102,15 @@ States Scheduler::run_in_pieces(const Sweep& sweep, const States& states) {
   const Share loop = bounds_of(sweep.indices.front());
   const VectorPlan plan = plan_vectors(sweep, vector_bytes_);
   const std::vector<Cut> all_cuts = plan.is_vectorized() ? cuts(sweep, loop.index) : std::vector<Cut>();
-  // The points left over must reduce in the same order as those in vectors: which is which depends on the threads.
+  // The points left over must reduce in the same order as those in vectors: which is which depends on the
+  // threads.
   const Restore nested(vector_bytes_, plan.is_vectorized() ? 0 : vector_bytes_);
 
   const auto add_piece = [&](States totals, Value begin, Value end) {
     Rewriter decide;
-    for (const Cut& cut : all_cuts) decide.replace(cut.condition, substitute(cut.condition, loop.index, begin));
+    for (const Cut& cut : all_cuts) {
+      decide.replace(cut.condition, substitute(cut.condition, loop.index, begin));
+    }
     Sweep piece = sweep.rewritten(decide);
     for (Sweep::Fold& fold : piece.folds) fold.accumulator = fold.accumulator.for_short_runs();
     const States parts = run_piece(piece, plan.widths, begin, end);
@@ -113,11 +125,13 @@ States Scheduler::run_in_pieces(const Sweep& sweep, const States& states) {
   const auto unfinished = [&](const Values& state) { return state.back() < loop.end; };
   const auto step = [&](const Values& state) {
     const Value begin = state.back();
-    Value end = needs_compensation(sweep) ? min(loop.end, begin + kPairwiseRun * plan.widths.front()) : loop.end;
+    Value end =
+        needs_compensation(sweep) ? min(loop.end, begin + kPairwiseRun * plan.widths.front()) : loop.end;
     for (const Cut& cut : all_cuts) end = select(begin < cut.point, min(end, cut.point), end);
     return concatenate(flatten(add_piece(regroup(state, states), begin, end)), {&end, 1});
   };
-  return regroup(writer_.repeat_while(concatenate(flatten(states), {&loop.begin, 1}), unfinished, step), states);
+  return regroup(writer_.repeat_while(concatenate(flatten(states), {&loop.begin, 1}), unfinished, step),
+                 states);
 }
 
 States Scheduler::run_piece(const Sweep& sweep, const std::vector<int>& widths, Value begin, Value end) {
@@ -178,15 +192,22 @@ ValueMap<Value> Scheduler::run_reductions(const Values& expressions) {
     Sweep together{.indices = concatenate({}, reduced_indices(first))};
     Values members;
     for (const Value other : ready) {
-      if (other->type.lanes != first->type.lanes || extents_of(reduced_indices(other)) != extents_of(together.indices)) continue;
+      if (other->type.lanes != first->type.lanes ||
+          extents_of(reduced_indices(other)) != extents_of(together.indices)) {
+        continue;
+      }
       members.push_back(other);
-      const auto aligned = [&](Value value) { return substitute(value, reduced_indices(other), together.indices); };
+      const auto aligned = [&](Value value) {
+        return substitute(value, reduced_indices(other), together.indices);
+      };
       together.folds.push_back({Accumulator::of(other), aligned(other[0]), aligned(other[1])});
     }
     // Within lanes there is no second level of vectors.
     const Restore scalar(vector_bytes_, first->type.lanes > 1 ? 0 : vector_bytes_);
     const States states = run(together);
-    for (std::size_t k = 0; k < members.size(); ++k) totals[members[k]] = together.folds[k].accumulator.result(states[k]);
+    for (std::size_t k = 0; k < members.size(); ++k) {
+      totals[members[k]] = together.folds[k].accumulator.result(states[k]);
+    }
   }
   return totals;
 }

@@ -9,9 +9,9 @@ namespace plait::loops {
 
 /// Writes sweeps as explicit loops, loads and stores.
 ///
-/// We know the dependences and the strides, so we vectorise here and do not hope that a back end rediscovers them.
-/// A read, or a reduction, is done outside every loop that it does not depend on. Reductions over the same extents
-/// share their loops. The order of a reduction depends on the bounds of its loops alone.
+/// We know the dependences and the strides, so we vectorise here and do not hope that a back end rediscovers
+/// them. A read, or a reduction, is done outside every loop that it does not depend on. Reductions over the
+/// same extents share their loops. The order of a reduction depends on the bounds of its loops alone.
 class Scheduler {
  public:
   /// The state of each fold.
@@ -35,7 +35,8 @@ class Scheduler {
  private:
   [[nodiscard]] Share bounds_of(ir::Value index) const;
   [[nodiscard]] States identities(const Sweep& sweep, int lanes) const;
-  States carry(ir::Value trips, const States& initial, const std::function<States(ir::Value, const States&)>& step);
+  States carry(ir::Value trips, const States& initial,
+               const std::function<States(ir::Value, const States&)>& step);
 
   States descend(const Sweep& sweep, States states);
   States run_in_pieces(const Sweep& sweep, const States& states);

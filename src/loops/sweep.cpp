@@ -16,13 +16,18 @@ constexpr int kMaxUnrolledCost = 600;
 /// The innermost short loops that are worth unrolling, innermost first.
 Values short_loops(const Sweep& sweep) {
   // A position is found only if the values come in order.
-  if (std::ranges::any_of(sweep.folds, [](const Sweep::Fold& fold) { return fold.accumulator.finds_position(); })) return {};
+  if (std::ranges::any_of(sweep.folds,
+                          [](const Sweep::Fold& fold) { return fold.accumulator.finds_position(); })) {
+    return {};
+  }
   const Wide limit = std::clamp(kMaxUnrolledCost / std::max(cost_of(sweep.expressions()), 1), 1, kMaxCopies);
   Values chosen;
   Wide copies = 1;
   for (auto index = sweep.indices.rbegin(); index != sweep.indices.rend(); ++index) {
     const Wide trips = (*index)[0].integer().value_or(0);
-    if (trips == 0 || trips > kSmallExtent || copies * trips > limit || contains(sweep.serial, *index)) continue;
+    if (trips == 0 || trips > kSmallExtent || copies * trips > limit || contains(sweep.serial, *index)) {
+      continue;
+    }
     copies *= trips;
     chosen.push_back(*index);
   }
@@ -43,10 +48,12 @@ Sweep unroll(const Sweep& sweep, Value index) {
 }
 
 Value unroll_reduce(Value total) {
-  const Sweep rest = unroll_short_loops({.indices = concatenate({}, reduced_indices(total)), .folds = {Sweep::Fold::of(total)}});
+  const Sweep rest = unroll_short_loops(
+      {.indices = concatenate({}, reduced_indices(total)), .folds = {Sweep::Fold::of(total)}});
   const auto& [accumulator, value, position] = rest.folds.front();
   if (!rest.indices.empty()) {
-    return reduce(accumulator.reduction, rest.indices, value, accumulator.finds_position() ? position : Value());
+    return reduce(accumulator.reduction, rest.indices, value,
+                  accumulator.finds_position() ? position : Value());
   }
   // Even so short a sum starts from zero, which turns -0.0 into 0.0.
   return accumulator.for_short_runs().reduction == Reduction::Sum ? value + 0 : value;
@@ -56,7 +63,8 @@ Value work_of(Pool& pool, std::span<const Value> expressions) {
   Value work = pool.integer(1);
   walk(expressions, [&](Value value) {
     if (!value.is(Op::Reduce)) return value->reads;
-    work = work + product(pool, extents_of(reduced_indices(value))) * work_of(pool, std::span(value->operands).first(1));
+    work = work + product(pool, extents_of(reduced_indices(value))) *
+                      work_of(pool, std::span(value->operands).first(1));
     return false;
   });
   return work + cost_of(expressions);
@@ -75,7 +83,8 @@ Sweep Sweep::rewritten(Rewriter& rewrite, bool keep_places) const {
   Sweep result = *this;
   for (auto& [place, value] : result.effects) {
     value = rewrite(value);
-    place = keep_places ? place.pool().make(Op::Fetch, place->type, rewrite(place->operands)) : rewrite(place);
+    place =
+        keep_places ? place.pool().make(Op::Fetch, place->type, rewrite(place->operands)) : rewrite(place);
   }
   for (Fold& fold : result.folds) fold = {fold.accumulator, rewrite(fold.value), rewrite(fold.position)};
   return result;

@@ -37,8 +37,8 @@ struct Sweep {
   [[nodiscard]] ir::Value work_per_point(ir::Pool& pool) const;
 };
 
-/// Unrolls loops and reductions of a small constant extent, such as those over the coordinates in an (n, 3) array.
-/// What their points have in common is then one expression, and the loop left innermost is a long one.
+/// Unrolls loops and reductions of a small constant extent, such as those over the coordinates in an (n, 3)
+/// array. What their points have in common is then one expression, and the loop left innermost is a long one.
 Sweep unroll_short_loops(Sweep sweep);
 
 }  // namespace plait::loops

@@ -13,7 +13,8 @@ using namespace ir;
 /// Below this cost a reduction is bound by the latency of its accumulator, so it gets several.
 constexpr int kLatencyBoundCost = 16;
 constexpr int kAccumulators = 4;
-constexpr int kMaxLanes = 64;
+/// LLVM takes a longer vector of bools apart, lane by lane, at every trip of a loop that carries it.
+constexpr int kMaxLanes = 32;
 /// About the cost of assembling a vector from single elements.
 constexpr int kGatherCost = 4;
 
@@ -24,7 +25,8 @@ std::optional<std::pair<Wide, LinearForm>> crossing(Value condition, Value index
   const Wide slope = rest ? rest->coefficient(index) : 0;
   if (!rest || (slope != 1 && slope != -1)) return std::nullopt;
   rest->add({{{index, 1}}}, -slope);
-  const bool invariant = std::ranges::none_of(rest->terms, [&](const auto& term) { return depends_on(term.atom, index); });
+  const bool invariant =
+      std::ranges::none_of(rest->terms, [&](const auto& term) { return depends_on(term.atom, index); });
   return invariant ? std::optional(std::pair(slope, *rest)) : std::nullopt;
 }
 
@@ -47,7 +49,8 @@ Strides strides_along(const Values& accesses, Value index) {
   for (const Value access : accesses) {
     const auto step = step_along(access[1], index);
     if (step == 0) continue;
-    ++(step == size_of(access.dtype()) || step == -size_of(access.dtype()) ? found.consecutive : found.scattered);
+    ++(step == size_of(access.dtype()) || step == -size_of(access.dtype()) ? found.consecutive
+                                                                           : found.scattered);
   }
   return found;
 }
@@ -122,7 +125,9 @@ VectorPlan plan_vectors(const Sweep& sweep, int vector_bytes) {
     if (scattered >= scattered_within) return {};
   }
   const bool accumulates = !sweep.folds.empty() || !reductions.empty();
-  if (accumulates && scattered == 0 && cost <= kLatencyBoundCost) return {{std::min(kAccumulators * lanes, kMaxLanes), lanes, 1}};
+  if (accumulates && scattered == 0 && cost <= kLatencyBoundCost && lanes < kMaxLanes) {
+    return {{std::min(kAccumulators * lanes, kMaxLanes), lanes, 1}};
+  }
   return {{lanes, 1}};
 }
 

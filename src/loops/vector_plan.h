@@ -9,22 +9,23 @@
 namespace plait::loops {
 
 struct VectorPlan {
-  /// Lane counts for the innermost loop, widest first, each taking what the one before left over. The last is 1.
+  /// Lane counts for the innermost loop, widest first, each taking what the one before left over. The last
+  /// is 1.
   std::vector<int> widths{1};
 
   [[nodiscard]] bool is_vectorized() const { return widths.size() > 1; }
 };
 
-/// Vectorises the innermost loop, unless its points depend on each other, it would only gather and scatter, or a
-/// reduction within it has the better strides.
+/// Vectorises the innermost loop, unless its points depend on each other, it would only gather and scatter,
+/// or a reduction within it has the better strides.
 VectorPlan plan_vectors(const Sweep& sweep, int vector_bytes);
 
-/// By how many bytes an offset grows with each step of `index`, if that is a constant. Choices that `cuts` finds
-/// count as constant.
+/// By how many bytes an offset grows with each step of `index`, if that is a constant. Choices that `cuts`
+/// finds count as constant.
 std::optional<ir::Wide> step_along(ir::Value offset, ir::Value index);
 
-/// A comparison within an offset whose outcome changes only once along a loop, such as the wrap-around of `roll`.
-/// Between cuts, accesses are consecutive.
+/// A comparison within an offset whose outcome changes only once along a loop, such as the wrap-around of
+/// `roll`. Between cuts, accesses are consecutive.
 struct Cut {
   ir::Value condition;
   ir::Value point;  ///< The first index with the other outcome.

@@ -12,8 +12,8 @@
 
 namespace plait::runtime {
 
-/// Values travel in arrays of these. A number sits at the start of its slot, and a complex one takes two. An array
-/// takes one for its data, one for its owner, and one for each stride; to a kernel, only the first.
+/// Values travel in arrays of these. A number sits at the start of its slot, and a complex one takes two. An
+/// array takes one for its data, one for its owner, and one for each stride; to a kernel, only the first.
 union Slot {
   std::int64_t integer;
   double real;
@@ -57,7 +57,7 @@ struct Call {
   std::int64_t next_identity = 0;
   KernelSite* kernels = nullptr;
   Heap heap;
-  std::exception_ptr fault;  ///< Why a kernel could not be compiled.
+  std::exception_ptr fault;          ///< Why a kernel could not be compiled.
   std::int64_t shared_launches = 0;  ///< How many launches were split over threads.
 };
 

@@ -13,7 +13,8 @@ constexpr std::int64_t kWorkPerTask = 60'000;
 constexpr std::int64_t kMostReducingTasks = 128;
 /// More tasks than threads even out their loads.
 constexpr std::int64_t kTasksPerThread = 4;
-/// Where there are enough iterations, tasks start on multiples of this, and so on whole vectors and cache lines.
+/// Where there are enough iterations, tasks start on multiples of this, and so on whole vectors and cache
+/// lines.
 constexpr std::int64_t kAlignment = 64;
 
 struct Split {
@@ -25,13 +26,15 @@ struct Split {
 
   static void run_task(void* context, std::int64_t task) {
     const auto& [version, in, states, extent, share] = *static_cast<const Split*>(context);
-    version->body(in, states + task * version->state_slots, task * share, std::min(extent, (task + 1) * share));
+    version->body(in, states + task * version->state_slots, task * share,
+                  std::min(extent, (task + 1) * share));
   }
 };
 
 std::int64_t divide_up(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
 
-void run_split(Call& call, const KernelVersion& version, const Slot* in, Slot* out, std::int64_t extent, std::int64_t tasks) {
+void run_split(Call& call, const KernelVersion& version, const Slot* in, Slot* out, std::int64_t extent,
+               std::int64_t tasks) {
   std::int64_t share = divide_up(extent, tasks);
   if (share > 4 * kAlignment) share = divide_up(share, kAlignment) * kAlignment;
   tasks = divide_up(extent, share);
@@ -42,14 +45,16 @@ void run_split(Call& call, const KernelVersion& version, const Slot* in, Slot* o
   ++call.shared_launches;
   parallel_for(tasks, Split::run_task, &split);
   if (slots == 0) return;
-  for (std::int64_t task = 1; task < tasks; ++task) version.combine(&states[(task - 1) * slots], &states[task * slots], 0, 0);
+  for (std::int64_t task = 1; task < tasks; ++task) {
+    version.combine(&states[(task - 1) * slots], &states[task * slots], 0, 0);
+  }
   std::copy_n(&states[(tasks - 1) * slots], slots, out);
 }
 
 }  // namespace
 
-bool launch(Call* call, std::int64_t kernel, std::uint64_t speculated, const Slot* in, Slot* out, std::int64_t extent,
-            std::int64_t work) noexcept {
+bool launch(Call* call, std::int64_t kernel, std::uint64_t speculated, const Slot* in, Slot* out,
+            std::int64_t extent, std::int64_t work) noexcept {
   try {
     KernelSite& site = call->kernels[kernel];
     const KernelVersion* version = site.find(speculated);

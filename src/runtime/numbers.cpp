@@ -22,8 +22,9 @@ Wide floor_mod(Wide a, Wide b) { return (a % b + b) % b; }
 Wide inverse(Wide a, Wide modulus) {
   Wide factor = 1;
   Wide next_factor = 0;
-  for (Wide b = modulus; b != 0; a = std::exchange(b, a % b))
+  for (Wide b = modulus; b != 0; a = std::exchange(b, a % b)) {
     factor = std::exchange(next_factor, factor - a / b * next_factor);
+  }
   return floor_mod(factor, modulus);
 }
 

@@ -4,14 +4,16 @@
 
 namespace plait::runtime {
 
-bool reshape(std::int64_t* numbers, std::int64_t from_rank, std::int64_t to_rank, std::int64_t element_size) noexcept {
+bool reshape(std::int64_t* numbers, std::int64_t from_rank, std::int64_t to_rank,
+             std::int64_t element_size) noexcept {
   const std::int64_t* from = numbers;
   const std::int64_t* from_strides = from + from_rank;
   const std::int64_t* to = from_strides + from_rank;
   std::int64_t* to_strides = numbers + 2 * from_rank + to_rank;
   const bool empty = std::count(from, from + from_rank, 0) != 0;
 
-  // From the innermost axis outwards, new axes use up a run of evenly spaced elements, which grows by whole old axes.
+  // From the innermost axis outwards, new axes use up a run of evenly spaced elements, which grows by whole
+  // old axes.
   std::int64_t stride = element_size;
   std::int64_t run = 1;
   std::int64_t old = from_rank;

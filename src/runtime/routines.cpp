@@ -32,9 +32,11 @@ void recycle(Call* call, Buffer* buffer) noexcept { call->heap.recycle(buffer); 
 
 /// `in` holds the type, the target, the two operands, and the rows, columns and depth.
 bool gemm(const Slot* in) noexcept {
-  const auto matrix = [&](int slot) { return Matrix{in[slot].data, in[slot + 2].integer, in[slot + 3].integer}; };
-  return multiply_matrices(static_cast<BlasType>(in[0].integer), in[13].integer, in[14].integer, in[15].integer, matrix(5),
-                           matrix(9), matrix(1));
+  const auto matrix = [&](int slot) {
+    return Matrix{in[slot].data, in[slot + 2].integer, in[slot + 3].integer};
+  };
+  return multiply_matrices(static_cast<BlasType>(in[0].integer), in[13].integer, in[14].integer,
+                           in[15].integer, matrix(5), matrix(9), matrix(1));
 }
 
 /// Wraps around, which is right in the low bits for every width and either sign.
@@ -50,14 +52,19 @@ std::uint64_t integer_power(std::uint64_t base, std::uint64_t exponent) noexcept
 Pair complex_power(double a, double b, double c, double d) noexcept {
   if (c == 0 && d == 0) return {1, 0};
   if (a == 0 && b == 0) return c > 0 ? Pair{0, 0} : Pair{NAN, NAN};
-  if (d != 0 || std::fabs(c) >= 100 || c != std::trunc(c)) return parts_of(std::pow(Complex(a, b), Complex(c, d)));
+  if (d != 0 || std::fabs(c) >= 100 || c != std::trunc(c)) {
+    return parts_of(std::pow(Complex(a, b), Complex(c, d)));
+  }
 
-  const auto times = [](Pair x, Pair y) { return Pair{x.real * y.real - x.imag * y.imag, x.real * y.imag + x.imag * y.real}; };
+  const auto times = [](Pair x, Pair y) {
+    return Pair{x.real * y.real - x.imag * y.imag, x.real * y.imag + x.imag * y.real};
+  };
   Pair base{a, b};
   if (c == 1) return base;
   if (c == 2 || c == 3) return c == 2 ? times(base, base) : times(base, times(base, base));
   Pair power{1, 0};
-  for (auto exponent = static_cast<unsigned>(std::fabs(c)); exponent != 0; exponent >>= 1, base = times(base, base)) {
+  for (auto exponent = static_cast<unsigned>(std::fabs(c)); exponent != 0;
+       exponent >>= 1, base = times(base, base)) {
     if ((exponent & 1) != 0) power = times(power, base);
   }
   return c < 0 ? parts_of(1.0 / Complex(power.real, power.imag)) : power;
@@ -74,7 +81,9 @@ class Routines {
     add("pow.uint64", integer_power);
     add("gcd.uint64", +[](std::uint64_t a, std::uint64_t b) { return std::gcd(a, b); });
     add("pow.complex128", complex_power);
-    add("ratio.int64", +[](std::int64_t a, std::int64_t b) { return std::bit_cast<std::int64_t>(ratio(a, b)); });
+    add(
+        "ratio.int64",
+        +[](std::int64_t a, std::int64_t b) { return std::bit_cast<std::int64_t>(ratio(a, b)); });
     add("modular_power.int64", modular_power);
     add("round_decimal.float64", round_decimal);
 
@@ -110,10 +119,11 @@ class Routines {
     add_binary("remainder", [](auto x, auto y) { return std::remainder(x, y); });
     // clang-format on
     add("tgamma.float64", +[](double x) { return std::tgamma(x); });
-    add("lgamma.float64", +[](double x) {
-      int sign = 0;
-      return lgamma_r(x, &sign);
-    });
+    add(
+        "lgamma.float64", +[](double x) {
+          int sign = 0;
+          return lgamma_r(x, &sign);
+        });
   }
 
   [[nodiscard]] void* find(std::string_view name) const {

@@ -38,7 +38,8 @@ class Log {
 
  private:
   [[nodiscard]] bool wants(std::string_view topic) const {
-    return std::ranges::any_of(topics_, [&](const std::string& wanted) { return wanted == topic || wanted == "all"; });
+    return std::ranges::any_of(topics_,
+                               [&](const std::string& wanted) { return wanted == topic || wanted == "all"; });
   }
 
   std::vector<std::string> topics_;

@@ -9,7 +9,8 @@ template <class T>
 class Restore {
  public:
   explicit Restore(T& variable) : variable_(variable), saved_(variable) {}
-  Restore(T& variable, T meanwhile) : variable_(variable), saved_(std::exchange(variable, std::move(meanwhile))) {}
+  Restore(T& variable, T meanwhile)
+      : variable_(variable), saved_(std::exchange(variable, std::move(meanwhile))) {}
   Restore(const Restore&) = delete;
   Restore& operator=(const Restore&) = delete;
   ~Restore() { variable_ = std::move(saved_); }

@@ -173,3 +173,37 @@ def test_checks_that_a_loop_makes_needless_are_dropped(capfd, monkeypatch):
 def test_deeply_nested_loops_are_not_rebuilt_exponentially():
     lines = [f"{' ' * (depth + 1)}for i{depth} in range(n):" for depth in range(18)]
     check(define("\n".join(["def f(a, n):", " s = 0", *lines, " " * 19 + "s += a[0]", " return s"])), VECTOR, 1)
+
+
+def test_a_sweep_down_columns_is_one_launch(threads):
+    threads(2)
+    function = define(
+        """
+        def f(a, w):
+            total = np.zeros_like(a[..., 0])
+            for k in range(1, a.shape[2]):
+                a[..., k] -= a[..., k - 1] / w[0]
+                total += a[..., k]
+            return total
+        """
+    )
+    for columns in (3, 300):
+        a = RNG.uniform(1, 2, (30_000 // columns, columns, 30))
+        assert statistics(check(function, a, VECTOR))["threaded_launches"] == 1
+
+
+def test_a_loop_that_passes_values_between_points_keeps_its_order():
+    check(define("def f(a):\n for k in range(1, len(a)): a[1:, k] += a[:-1, k - 1]"), MATRIX)
+    check(define("def f(a):\n for k in range(1, len(a)): a[:, k] += a[0, k - 1]"), MATRIX)
+
+
+@pytest.mark.parametrize(("row", "allocations"), [(3, 0), (5, 1)])
+def test_rows_are_copied_only_if_they_are_one(row, allocations):
+    function = define("def f(a, i, j): a[i] -= a[j, ::-1]")
+    assert statistics(check(function, MATRIX, 5, row))["allocations"] == allocations
+
+
+def test_vectors_that_a_mask_leaves_out_are_skipped(capfd, monkeypatch):
+    monkeypatch.setenv("PLAIT_LOG", "schedule")
+    check(define("def f(a, m): a[m] = np.sqrt(a[m]) / 3"), VECTOR, VECTOR > 1.9)
+    assert "if any_lane" in capfd.readouterr().err

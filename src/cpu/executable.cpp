@@ -58,7 +58,8 @@ const runtime::KernelVersion* Executable::compile(std::size_t kernel, std::uint6
   };
 
   compiled_.push_back({kernels_[kernel].launched_from, version.vectorized});
-  versions_.push_back({speculated, code(0), code(1), most_result_slots(version.body), site.newest.load()});
+  versions_.push_back(
+      {speculated, code(0), code(1), most_result_slots(version.body), version.grain, site.newest.load()});
   site.newest.store(&versions_.back(), std::memory_order_release);
   return &versions_.back();
 }

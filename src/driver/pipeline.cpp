@@ -67,6 +67,7 @@ std::unique_ptr<cpu::Executable> compile_for_cpu(ir::Function function, const Lo
   run("merge-loops", Form::Loops, loops::merge_loops);
   // Before references are counted, so that an array that has been merged away is never allocated.
   run("remove-dead-code", Form::Loops, ir::remove_dead_code);
+  run("interchange-loops", Form::Loops, loops::interchange_loops);
   run("count-references", Form::Loops, loops::count_references);
 
   std::vector<loops::Kernel> kernels;

@@ -31,6 +31,9 @@ Values Writer::either(Value condition, const std::function<Values()>& then, cons
   Block body = capture([&] {
     when(condition, [&] { add(Jump{label, taken = then()}); }, [&] { add(Jump{label, otherwise}); });
   });
+  for (std::size_t k = 0; k < taken.size(); ++k) {
+    if (otherwise[k]->type.lanes > taken[k]->type.lanes) taken[k] = otherwise[k];
+  }
   return add(Scope{label, variables_like(taken), std::move(body)}).results;
 }
 

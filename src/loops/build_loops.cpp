@@ -56,10 +56,10 @@ class LoopBuilder {
       for (Value& subscript : safe.subscripts) subscript = without_hazards(subscript, assign);
       write(assign.indices, safe);
     };
-    // Arrays that a loop swaps may each be either, but are seldom the same one.
+    // What may overlap seldom does: arrays that a loop swaps, or rows `i` and `j` of one.
     Value overlap = pool_.boolean(false);
     for (const Value read : hazards) {
-      overlap = overlap | may_share_memory(root_of(assign.write.array), root_of(read[0]));
+      overlap = overlap | may_meet(Access::of(assign.write), Access::of(read));
     }
     writer_.when(overlap, staged, direct);
     return true;
@@ -153,7 +153,10 @@ class LoopBuilder {
     fill({product.result, indices, c_order(indices.size()), sum});
   }
 
-  [[nodiscard]] Value may_share_memory(Value a, Value b) const {
+  [[nodiscard]] Value may_meet(const Access& write, const Access& read) const {
+    if (write.array == read.array) return subscripts_may_meet(write, read);
+    const Value a = root_of(write.array);
+    const Value b = root_of(read.array);
     const bool unknowable =
         writer_.function().parameters_overlap && aliases_.may_be_parameter(a) && aliases_.may_be_parameter(b);
     return a == b || unknowable ? pool_.boolean(true) : pool_.make(Op::SameOwner, {DType::Bool}, {a, b});

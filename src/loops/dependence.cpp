@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ir/arithmetic.h"
 #include "ir/linear.h"
 #include "ir/rewrite.h"
 
@@ -26,7 +27,34 @@ bool never_meet(Value a, Value b) {
   return proves_different(a, substitute(b, b->indices, copies));
 }
 
+/// The least and the greatest value of a subscript that is linear in its indices.
+std::optional<std::pair<Value, Value>> bounds_of(Value subscript) {
+  Values lowest;
+  Values highest;
+  const LinearForm form = LinearForm::of(subscript);
+  for (const auto& [atom, coefficient] : form.terms) {
+    if (atom->reads || (!atom.is(Op::Index) && !atom->indices.empty())) return std::nullopt;
+  }
+  for (const Value index : subscript->indices) {
+    lowest.push_back(like(index, 0));
+    highest.push_back(index[0] - 1);
+    if (form.coefficient(index) < 0) std::swap(lowest.back(), highest.back());
+  }
+  return std::pair(substitute(subscript, subscript->indices, lowest),
+                   substitute(subscript, subscript->indices, highest));
+}
+
 }  // namespace
+
+Value subscripts_may_meet(const Access& write, const Access& other) {
+  Value may_meet = write.array.pool().boolean(true);
+  for (std::size_t axis = 0; axis < write.subscripts.size(); ++axis) {
+    const auto a = bounds_of(write.subscripts[axis]);
+    const auto b = bounds_of(other.subscripts[axis]);
+    if (a && b) may_meet = may_meet & (a->first <= b->second) & (b->first <= a->second);
+  }
+  return may_meet;
+}
 
 Values serial_indices(const Access& write, const Values& indices) {
   Values serial = indices;

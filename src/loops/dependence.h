@@ -25,6 +25,10 @@ enum class Dependence : std::uint8_t {
 Dependence dependence(const Access& write, const Access& other, const ir::Values& indices,
                       const ir::Aliases& aliases);
 
+/// A bool that is false at run time if the subscripts of two accesses to one array stay apart along some
+/// axis.
+ir::Value subscripts_may_meet(const Access& write, const Access& other);
+
 /// The indices along which two points may write one element, and whose order therefore matters.
 ir::Values serial_indices(const Access& write, const ir::Values& indices);
 

@@ -6,12 +6,15 @@
 #include "ir/print.h"
 #include "ir/traverse.h"
 #include "loops/schedule.h"
+#include "loops/vector_plan.h"
 #include "support/text.h"
 
 namespace plait::loops {
 namespace {
 
 using namespace ir;
+
+constexpr int kSideBySideGrain = 64;
 
 struct Copy {
   Sweep sweep;
@@ -73,6 +76,11 @@ KernelVersion specialize(const Kernel& kernel, std::uint64_t speculated, int vec
   }
   writer.add(std::move(totals));
 
+  if (shared_index && shared_index == sweep.indices.back()) {
+    // Whole vectors; and whole cache lines, if the threads go side by side down an outer loop.
+    version.grain =
+        sweep.indices.size() > 1 ? kSideBySideGrain : plan_vectors(sweep, vector_bytes).widths.front();
+  }
   if (!sweep.folds.empty()) version.combine = combiner(sweep.folds);
   for_each_statement(version.body.body, [&](const Statement& statement) {
     version.vectorized |=

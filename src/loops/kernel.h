@@ -33,6 +33,8 @@ struct KernelVersion {
   /// Takes two such lists of states, and leaves with their combination.
   std::optional<ir::Function> combine;
   bool vectorized = false;
+  /// Threads should share the loop out in multiples of this.
+  int grain = 1;
 };
 
 /// Bit `k` of `speculated` is the value of speculation `k`.

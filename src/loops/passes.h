@@ -22,6 +22,15 @@ void build_loops(ir::Function& function);
 ///           past a check.
 void merge_loops(ir::Function& function);
 
+/// Moves a Python loop into the one nest that is its body, as in a sweep down many columns at once. Each row
+/// then goes through all the trips while it is in cache, and the threads meet once and not at every trip.
+///
+/// Requires: the loops form, merged and without dead code.
+/// Declines: a loop that carries variables or can raise; one whose trips pass values between points of the
+/// nest;
+///           and a nest whose extents change from trip to trip.
+void interchange_loops(ir::Function& function);
+
 /// Adds the reference counting that frees each array after its last use. A view borrows from the array
 /// underneath, so only allocations, reshapes and what jumps carry are counted. An exit releases nothing: the
 /// heap of the call does.

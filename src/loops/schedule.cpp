@@ -16,6 +16,8 @@ using States = Scheduler::States;
 
 /// How many values each lane of a pairwise sum adds in a row: as many as in NumPy.
 constexpr int kPairwiseRun = 16;
+/// The least work that is worth a test for whether any lane needs it.
+constexpr int kMinSkippedCost = 12;
 
 Values flatten(const States& states) {
   Values flat;
@@ -42,14 +44,39 @@ bool needs_compensation(const Sweep& sweep) {
       sweep.folds, [](const auto& fold) { return fold.accumulator.reduction == Reduction::PairwiseSum; });
 }
 
-/// The condition under which anything changes, if every effect is `place = select(mask, value, place)`.
-Value common_mask(const Sweep& point) {
-  Value mask;
-  for (const auto& [place, value] : point.effects) {
-    if (!value.is(Op::Select) || value[2] != place || (mask && value[0] != mask)) return {};
-    mask = value[0];
+/// Whether a read may see what an earlier trip of a loop that is still to be opened has written.
+bool carries_through_memory(const Sweep& sweep) {
+  if (std::ranges::none_of(sweep.serial, [&](Value index) { return contains(sweep.indices, index); })) {
+    return false;
   }
-  return point.folds.empty() ? mask : Value();
+  Values values;
+  for (const Sweep::Effect& effect : sweep.effects) values.push_back(effect.value);
+  return std::ranges::any_of(reads_in(values), [&](Value read) {
+    return std::ranges::any_of(sweep.effects,
+                               [&](const Sweep::Effect& effect) { return effect.place[0] == read[0]; });
+  });
+}
+
+/// A condition without which a point would store back what it read and add nothing to any fold.
+Value governing_mask(const Sweep& point) {
+  Values candidates;
+  for (const Value value : point.expressions()) {
+    if (value.is(Op::Select) && value[0]->reads) candidates.push_back(value[0]);
+  }
+  const auto found = std::ranges::find_if(candidates, [&](Value mask) {
+    Rewriter unselected;
+    unselected.replace(mask, mask.pool().boolean(false));
+    const Sweep idle = point.rewritten(unselected);
+    const auto adds_nothing = [&](const Sweep::Fold& fold) {
+      return fold.value == fold.accumulator.identity(mask.pool())[0];
+    };
+    return std::ranges::all_of(idle.effects,
+                               [](const Sweep::Effect& effect) { return effect.value == effect.place; }) &&
+           std::ranges::all_of(idle.folds, adds_nothing);
+  });
+  if (found == candidates.end()) return {};
+  // A branch that the data decides costs as much as a good deal of arithmetic.
+  return cost_of(point.expressions()) - cost_of({&*found, 1}) >= kMinSkippedCost ? *found : Value();
 }
 
 }  // namespace
@@ -87,9 +114,9 @@ States Scheduler::run(const Sweep& sweep) {
       writer_.either(has_points, [&] { return flatten(descend(sweep, none)); }, flatten(none)), none);
 }
 
-States Scheduler::descend(const Sweep& unsettled, States states) {
-  if (unsettled.indices.empty()) return run_point(unsettled, std::move(states), 1);
-  const Sweep sweep = settle(unsettled);
+States Scheduler::descend(const Sweep& unsettled, const States& states) {
+  if (unsettled.indices.empty()) return run_point(unsettled, states, 1);
+  const Sweep sweep = carries_through_memory(unsettled) ? unsettled : settle(unsettled);
   if (sweep.indices.size() == 1) return run_in_pieces(sweep, states);
   const Share loop = bounds_of(sweep.indices.front());
   return carry(loop.end - loop.begin, states, [&](Value counter, const States& state) {
@@ -160,24 +187,23 @@ States Scheduler::run_piece(const Sweep& sweep, const std::vector<int>& widths, 
   return totals;
 }
 
-States Scheduler::run_point(const Sweep& point, States states, int lanes) {
-  const auto finish = [&](const Sweep& unsettled) {
+States Scheduler::run_point(const Sweep& point, const States& states, int lanes) {
+  const auto run_all = [&](const Sweep& unsettled) {
     const Sweep settled = settle(unsettled);
     for (const auto& [place, value] : settled.effects) store(writer_, place, value);
-    for (std::size_t k = 0; k < states.size(); ++k) {
-      const auto& [accumulator, value, position] = settled.folds[k];
-      states[k] = accumulator.extend(states[k], accumulator.single(value, position));
+    States next;
+    for (const auto& [accumulator, value, position] : settled.folds) {
+      next.push_back(accumulator.extend(states[next.size()], accumulator.single(value, position)));
     }
+    return next;
   };
-  if (const Value mask = lanes > 1 ? common_mask(point) : Value()) {
-    // Masks tend to come in runs, so a vector with nothing selected is worth skipping.
-    Rewriter known;
-    known.replace(mask, evaluate(mask));
-    writer_.when(any_lane(known(mask)), [&] { finish(point.rewritten(known)); });
-  } else {
-    finish(point);
-  }
-  return states;
+  const Value mask = lanes > 1 ? governing_mask(point) : Value();
+  if (!mask) return run_all(point);
+  // Masks tend to come in runs, so a vector with nothing selected is worth skipping.
+  Rewriter known;
+  known.replace(mask, evaluate(mask));
+  const auto selected = [&] { return flatten(run_all(point.rewritten(known, /*keep_places=*/true))); };
+  return regroup(writer_.either(any_lane(known(mask)), selected, flatten(states)), states);
 }
 
 ValueMap<Value> Scheduler::run_reductions(const Values& expressions) {

@@ -38,10 +38,10 @@ class Scheduler {
   States carry(ir::Value trips, const States& initial,
                const std::function<States(ir::Value, const States&)>& step);
 
-  States descend(const Sweep& sweep, States states);
+  States descend(const Sweep& sweep, const States& states);
   States run_in_pieces(const Sweep& sweep, const States& states);
   States run_piece(const Sweep& sweep, const std::vector<int>& widths, ir::Value begin, ir::Value end);
-  States run_point(const Sweep& point, States states, int lanes);
+  States run_point(const Sweep& point, const States& states, int lanes);
   /// Does the reads and reductions that depend on no loop that is still to be opened.
   Sweep settle(const Sweep& sweep);
   ir::ValueMap<ir::Value> run_reductions(const ir::Values& expressions);

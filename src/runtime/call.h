@@ -36,6 +36,7 @@ struct KernelVersion {
   KernelCode body;
   KernelCode combine;  ///< Null unless the kernel reduces. Ignores the bounds.
   int state_slots;     ///< How many slots `body` and `combine` fill.
+  int grain;           ///< Tasks start on multiples of this.
   const KernelVersion* older;
 };
 

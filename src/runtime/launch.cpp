@@ -13,9 +13,6 @@ constexpr std::int64_t kWorkPerTask = 60'000;
 constexpr std::int64_t kMostReducingTasks = 128;
 /// More tasks than threads even out their loads.
 constexpr std::int64_t kTasksPerThread = 4;
-/// Where there are enough iterations, tasks start on multiples of this, and so on whole vectors and cache
-/// lines.
-constexpr std::int64_t kAlignment = 64;
 
 struct Split {
   const KernelVersion* version;
@@ -35,8 +32,7 @@ std::int64_t divide_up(std::int64_t a, std::int64_t b) { return (a + b - 1) / b;
 
 void run_split(Call& call, const KernelVersion& version, const Slot* in, Slot* out, std::int64_t extent,
                std::int64_t tasks) {
-  std::int64_t share = divide_up(extent, tasks);
-  if (share > 4 * kAlignment) share = divide_up(share, kAlignment) * kAlignment;
+  const std::int64_t share = divide_up(extent, tasks * version.grain) * version.grain;
   tasks = divide_up(extent, share);
 
   const std::int64_t slots = version.state_slots;
@@ -65,7 +61,7 @@ bool launch(Call* call, std::int64_t kernel, std::uint64_t speculated, const Slo
       const bool reduces = version->combine != nullptr;
       const std::int64_t threads = thread_count();
       const std::int64_t most = reduces ? kMostReducingTasks : (threads == 1 ? 1 : threads * kTasksPerThread);
-      tasks = std::min({work / kWorkPerTask, extent, most});
+      tasks = std::min({work / kWorkPerTask, extent / version->grain, most});
     }
     if (tasks > 1) {
       run_split(*call, *version, in, out, extent, tasks);

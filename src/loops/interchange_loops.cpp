@@ -1,0 +1,89 @@
+#include <algorithm>
+
+#include "ir/traverse.h"
+#include "loops/dependence.h"
+#include "loops/passes.h"
+
+namespace plait::loops {
+namespace {
+
+using namespace ir;
+
+/// Whether two accesses can touch one element only if they agree in each of the indices.
+bool stay_on_their_points(const Access& write, const Access& other, const Values& indices, Value trip) {
+  if (write.array != other.array) return false;
+  Access shared{write.array};
+  for (std::size_t axis = 0; axis < write.subscripts.size(); ++axis) {
+    const Value subscript = write.subscripts[axis];
+    if (subscript == other.subscripts[axis] && !depends_on(subscript, trip)) {
+      shared.subscripts.push_back(subscript);
+    }
+  }
+  return serial_indices(shared, indices).empty();
+}
+
+/// The body of a counted loop as one nest with a further, serial index, if that is all that the loop does.
+std::optional<Statement> as_one_nest(const Loop& loop, const Aliases& aliases) {
+  if (!loop.counter || !loop.state.empty() || loop.body.size() < 2) return std::nullopt;
+  const auto* again = loop.body.back().as<Jump>();
+  const auto last = std::prev(loop.body.end(), 2);
+  const auto* inner = last->as<Nest>();
+  if (again == nullptr || again->label != loop.label || inner == nullptr) return std::nullopt;
+  if (inner->indices.empty() || !inner->serial.empty() || !inner->totals.empty()) return std::nullopt;
+
+  // Numbers that are read for the nest's sake can be read within it.
+  const Value trip = loop.counter.pool().index(loop.counter[0]);
+  Rewriter move_in;
+  move_in.replace(loop.counter, trip);
+  for (auto statement = loop.body.begin(); statement != last; ++statement) {
+    const auto* evaluate = statement->as<Evaluate>();
+    if (evaluate == nullptr) return std::nullopt;
+    move_in.replace(evaluate->result, move_in(evaluate->value));
+  }
+  Statement moved = *last;
+  rewrite_uses(moved, move_in);
+  Nest& nest = *moved.as<Nest>();
+
+  const Values uses = uses_of(moved);
+  bool rectangular = true;
+  walk(uses, [&](Value part) {
+    const bool is_fixed =
+        part.is(Op::Index) || part.is(Op::Speculate) || part.is(Op::Stretch) || part->type.is_array();
+    const std::span fixed = std::span(part->operands).subspan(part.is(Op::Stretch) ? 1 : 0);
+    if (is_fixed) {
+      rectangular &= std::ranges::none_of(fixed, [&](Value x) { return x->reads || depends_on(x, trip); });
+    }
+    return rectangular;
+  });
+  if (!rectangular) return std::nullopt;
+
+  std::vector<Access> accesses;
+  for (const Value read : reads_in(uses)) accesses.push_back(Access::of(read));
+  for (const Write& write : nest.writes) accesses.push_back(Access::of(write));
+  for (const Write& write : nest.writes) {
+    for (const Access& other : accesses) {
+      if (!aliases.may_overlap(write.array, other.array)) continue;
+      if (!stay_on_their_points(Access::of(write), other, nest.indices, trip)) return std::nullopt;
+    }
+  }
+  // The innermost index stays so, to be vectorised; one that is further out moves outside the trips.
+  nest.indices.insert(nest.indices.begin() + (nest.indices.size() > 1 ? 1 : 0), trip);
+  nest.serial = {trip};
+  return moved;
+}
+
+}  // namespace
+
+void interchange_loops(Function& function) {
+  const Aliases aliases(function);
+  for_each_block(function.body, [&](Block& block) {
+    for (Statement& statement : block) {
+      const auto* loop = statement.as<Loop>();
+      if (auto nest = loop != nullptr ? as_one_nest(*loop, aliases) : std::nullopt) {
+        statement = std::move(*nest);
+      }
+    }
+  });
+}
+
+}  // namespace plait::loops

@@ -5,6 +5,7 @@
 #include <llvm/IR/Module.h>
 
 #include <cmath>
+#include <limits>
 
 #include "cpu/target.h"
 #include "ir/ranges.h"
@@ -290,13 +291,15 @@ llvm::Value* ValueEmitter::call_on_vectors(ir::Value value) {
   return lanes == native ? results[0] : slice(results[0], 0, 1, lanes);
 }
 
-/// Asks the scalar routine about each lane of `result` that is infinite.
+/// Asks the scalar routine about each lane of `result` that is infinite, or as large as is finite.
 llvm::Value* ValueEmitter::confirm_infinities(ir::Value value, llvm::Value* result) {
   llvm::BasicBlock* usual = b_.GetInsertBlock();
   auto* rare = llvm::BasicBlock::Create(b_.getContext(), "infinite", usual->getParent());
   auto* after = llvm::BasicBlock::Create(b_.getContext(), "confirmed", usual->getParent());
-  llvm::Value* infinite = b_.CreateFCmpOEQ(b_.CreateUnaryIntrinsic(intrinsic::fabs, result),
-                                           llvm::ConstantFP::getInfinity(result->getType()));
+  const double largest = value.dtype() == DType::Float32 ? std::numeric_limits<float>::max()
+                                                         : std::numeric_limits<double>::max();
+  llvm::Value* infinite = b_.CreateFCmpOGE(b_.CreateUnaryIntrinsic(intrinsic::fabs, result),
+                                           llvm::ConstantFP::get(result->getType(), largest));
   b_.CreateCondBr(value->type.lanes == 1 ? infinite : b_.CreateOrReduce(infinite), rare, after,
                   llvm::MDBuilder(b_.getContext()).createUnlikelyBranchWeights());
 

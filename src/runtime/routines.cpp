@@ -48,6 +48,15 @@ std::uint64_t integer_power(std::uint64_t base, std::uint64_t exponent) noexcept
   return power;
 }
 
+/// By Smith's method, which unlike C++'s division makes no attempt to recover infinities.
+Pair reciprocal(Pair z) {
+  if (z.real == 0 && z.imag == 0) return {HUGE_VAL, NAN};
+  const bool is_wide = std::fabs(z.real) >= std::fabs(z.imag);
+  const double slope = is_wide ? z.imag / z.real : z.real / z.imag;
+  const double scale = 1 / (is_wide ? z.real + z.imag * slope : z.imag + z.real * slope);
+  return is_wide ? Pair{scale, (0 - slope) * scale} : Pair{(slope + 0) * scale, -scale};
+}
+
 /// As NumPy does it: a small whole exponent by multiplying, which keeps exact results exact.
 Pair complex_power(double a, double b, double c, double d) noexcept {
   if (c == 0 && d == 0) return {1, 0};
@@ -67,7 +76,7 @@ Pair complex_power(double a, double b, double c, double d) noexcept {
        exponent >>= 1, base = times(base, base)) {
     if ((exponent & 1) != 0) power = times(power, base);
   }
-  return c < 0 ? parts_of(1.0 / Complex(power.real, power.imag)) : power;
+  return c < 0 ? reciprocal(power) : power;
 }
 
 class Routines {

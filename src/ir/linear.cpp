@@ -45,6 +45,11 @@ bool proves_natural(const LinearForm& form, int depth) {
       return holds_with(extent.is(Op::Maximum) && extent[1].equals(0) ? extent[0] : extent, -1);
     }
     if (atom.is(Op::Stretch) && subtracted) return holds_with(atom[1], -1);
+    const bool has_positive_divisor =
+        (atom.is(Op::Divide) || atom.is(Op::Remainder)) && atom[1]->range.low > 0;
+    if (has_positive_divisor && atom.is(Op::Remainder) && subtracted && holds_with(atom[1], -1)) return true;
+    const bool shrinks = (has_positive_divisor || atom.is(Op::ShiftRight)) && atom[0]->range.low >= 0;
+    if (shrinks && subtracted && holds_with(atom[0])) return true;
     if (atom.is(Op::Minimum) || atom.is(Op::Maximum)) {
       const bool either_is_a_bound = atom.is(Op::Minimum) == subtracted;
       return either_is_a_bound ? holds_with(atom[0]) || holds_with(atom[1])

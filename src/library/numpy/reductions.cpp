@@ -2,6 +2,7 @@
 #include "library/numpy/reductions.h"
 
 #include <algorithm>
+#include <ranges>
 #include <variant>
 
 #include "ir/accumulator.h"
@@ -60,9 +61,9 @@ Object for_each_group(Builder& b, const Values& shape, const AxisOrder& layout, 
 
 /// NumPy adds in pairs along the innermost axis that has several elements, and in sequence along the others.
 bool may_sum_in_pairs(const Values& shape, const AxisOrder& layout, const Axes& axes) {
-  for (auto axis = layout.rbegin(); axis != layout.rend(); ++axis) {
-    const Value is_unit = eq(shape[*axis], 1);
-    if (is_among(*axis, axes) && !is_unit.equals(1)) return true;
+  for (const int axis : std::views::reverse(layout)) {
+    const Value is_unit = eq(shape[axis], 1);
+    if (is_among(axis, axes) && !is_unit.equals(1)) return true;
     if (is_unit.equals(0)) break;
   }
   return false;

@@ -39,7 +39,7 @@ def test_conforms(path):
     assert run.returncode == 0, run.stdout + run.stderr
 
 
-@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.filterwarnings("ignore::RuntimeWarning", "ignore::plait.FallbackWarning")
 @pytest.mark.parametrize("name", BIG_INTEGER_FUNCTIONS)
 def test_python_ints_overflow_rather_than_wrap(name):
     module = conform.load(SUITE / "semantics" / "integers.py", with_source=True)

@@ -73,10 +73,53 @@ def test_slices_of_every_kind():
 @pytest.mark.parametrize("key", ["0", ":", "[0]"])
 def test_a_stored_number_is_converted_as_numpy_does(dtype, key):
     function = define(f"def f(a, x): a[{key}] = x")
-    for x in (True, 7, -1, 300, 2**63, 2.7, -0.5, 300.5, 1e30, np.nan, np.inf, 1j, np.int64(300), np.float64(7.9)):
+    for x in (
+        True,
+        7,
+        -1,
+        300,
+        2**63,
+        2.7,
+        -0.5,
+        300.5,
+        1e30,
+        np.nan,
+        np.inf,
+        1j,
+        np.int64(300),
+        np.float64(7.9),
+    ):
         check(function, np.zeros(5, dtype), x)
 
 
-@pytest.mark.parametrize("value", ["b", "b[0]", "b[:, :1]", "b[None, None]", "b.T", "[1.5] * 6", "(1, 2)", "b[:0]"])
+@pytest.mark.parametrize(
+    "value", ["b", "b[0]", "b[:, :1]", "b[None, None]", "b.T", "[1.5] * 6", "(1, 2)", "b[:0]"]
+)
 def test_a_stored_array_is_broadcast(value):
-    check(define(f"def f(a, b): a[1:] = {value}"), np.zeros((6, 6), np.int16), np.arange(30.0).reshape(5, 6) / 4)
+    check(
+        define(f"def f(a, b): a[1:] = {value}"), np.zeros((6, 6), np.int16), np.arange(30.0).reshape(5, 6) / 4
+    )
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "return a[i].sum()",
+        "a[i] += 5",
+        "a[i // 2] = 5",
+        "a[i - 1] = 5",
+        "a[i * 10**9 % 7] = a[i + 1]",
+    ],
+)
+def test_subscripts_from_nonzero_are_used_only_where_selected(body):
+    mask = np.zeros(3_000_000, bool)
+    mask[[0, 2, 5]] = True
+    check(define(f"def f(a, m): i = np.nonzero(m)[0]; {body}"), np.arange(7), mask)
+
+
+def test_computed_subscripts_may_all_be_one():
+    check(define("def f(a):\n for k in range(3): a[np.arange(9) * k] += 1"), np.zeros(20))
+
+
+def test_a_gather_is_laid_out_like_its_subscripts():
+    check(define("def f(a, i): return a[i]"), np.arange(9.0), np.asfortranarray(CUBE[0] % 9))

@@ -227,6 +227,25 @@ def test_raises_the_users_exception_with_its_message():
     assert caught.value.args == ("(7,) at 0.12, np.float64(1.0)", 3)
 
 
+@pytest.mark.parametrize(
+    "message", ["'bad %d, %s' % (n, 1.5)", "'bad {}'.format(n)", "'bad ' + str(n) + '!'"]
+)
+def test_a_message_may_be_built_in_any_usual_way(message):
+    with pytest.raises(ValueError) as caught:
+        plait.jit(define(f"def f(n): raise ValueError({message})"), strict=True)(3)
+    assert str(caught.value) == eval(message, {"n": 3})
+
+
+def test_a_case_that_is_not_compiled_falls_back_only_when_it_comes_about():
+    function = define("def f(a, flag): return np.zeros(1) == (None if flag else a)")
+    check(function, np.zeros(1), False)
+    with pytest.warns(plait.FallbackWarning, match="NoneType"):
+        assert plait.jit(function)(np.zeros(1), True).tolist() == [False]
+    writer = define("def f(a, flag):\n a += 1\n return a == (None if flag else a)")
+    with pytest.raises(plait.UnsupportedError, match="NoneType"):
+        plait.jit(writer, strict=True)(np.zeros(1), False)
+
+
 def test_too_large_an_array_is_a_memory_error():
     with pytest.raises(MemoryError):
         plait.jit(define("def f(n): return np.ones((n, n))"), strict=True)(2**28)

@@ -141,7 +141,9 @@ def test_only_large_loops_are_threaded(threads):
 
 def test_bits_do_not_depend_on_the_number_of_threads(threads):
     a = RNG.standard_normal((701, 1013)).astype(np.float32)
-    jitted = plait.jit(lambda a: (a.sum(), a.sum(axis=0), a.sum(axis=1), np.exp(a.ravel()), a[0] @ a.T), strict=True)
+    jitted = plait.jit(
+        lambda a: (a.sum(), a.sum(axis=0), a.sum(axis=1), np.exp(a.ravel()), a[0] @ a.T), strict=True
+    )
     results = set()
     for count in (1, 2, 3, 7):
         threads(count)
@@ -172,7 +174,9 @@ def test_checks_that_a_loop_makes_needless_are_dropped(capfd, monkeypatch):
 
 def test_deeply_nested_loops_are_not_rebuilt_exponentially():
     lines = [f"{' ' * (depth + 1)}for i{depth} in range(n):" for depth in range(18)]
-    check(define("\n".join(["def f(a, n):", " s = 0", *lines, " " * 19 + "s += a[0]", " return s"])), VECTOR, 1)
+    check(
+        define("\n".join(["def f(a, n):", " s = 0", *lines, " " * 19 + "s += a[0]", " return s"])), VECTOR, 1
+    )
 
 
 def test_a_sweep_down_columns_is_one_launch(threads):
@@ -207,3 +211,10 @@ def test_vectors_that_a_mask_leaves_out_are_skipped(capfd, monkeypatch):
     monkeypatch.setenv("PLAIT_LOG", "schedule")
     check(define("def f(a, m): a[m] = np.sqrt(a[m]) / 3"), VECTOR, VECTOR > 1.9)
     assert "if any_lane" in capfd.readouterr().err
+
+
+def test_short_rows_without_gaps_are_one_vector_loop():
+    function = define("def f(a): return a * 2 + 1, a.argmax()")
+    points = RNG.uniform(size=(100, 3))
+    assert {kernel["vectorized"] for kernel in statistics(check(function, points))["kernels"]} == {True}
+    check(function, points[::2])

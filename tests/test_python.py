@@ -93,6 +93,40 @@ PROGRAMS = {
         for _ in range(n): a = np.concatenate((a, a[1:] - 1))
         return a
     """,
+    "sum_that_starts_as_an_int": """
+        total = 0
+        for i in range(n):
+            total += a * i
+        a[0] = total.sum()
+    """,
+    "previous_value_starts_as_none": """
+        previous = None
+        for i in range(n):
+            if i > 0: a += previous
+            previous = a * 2
+    """,
+    "none_is_ruled_out": """
+        x = y = None if n > 2 else a[::-1]
+        if x is None: x = np.zeros(len(a))
+        if n and y is not None and a[0] > 0: a[:] = np.maximum(x, y)
+        if y is None or y[0] > 5: return x
+        a[:] = np.minimum(x, y)
+    """,
+    "type_changes_on_every_one_of_few_trips": """
+        t = ()
+        for i in range(3): t += (a[i],)
+        m = a[:, None, None] * a[:, None]
+        for _ in range(m.ndim): m = m.max(axis=0)
+        return t, m
+    """,
+    "many_unions_in_one_array": """
+        p = q = r = s = t = u = v = w = 0
+        for i in range(n):
+            p += a[i]; q += 1; r += a[0]; s -= 0.5; t += p; u += r; v += s; w += t
+        return np.array([p, q, r, s, t, u, v, w])
+    """,
+    "method_of_a_union": "return (a if n > 2 else a.astype(np.int8)).max()",
+    "long_tuple_indexed_at_run_time": "return (tuple(range(60)) * 4)[n * 47 - 41]",
     "layout_changes": """
         m = a[:, None] * a[:5]
         for _ in range(n): m = m.T + 1

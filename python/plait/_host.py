@@ -60,7 +60,9 @@ def look_up(name: str) -> Any:
 def describe(value: object) -> str:
     """What an input is, for saying that it is not compiled."""
     if type(value) is np.ndarray:
-        return f"an array of {value.dtype} and rank {value.ndim}"
+        dtype = value.dtype
+        alias = "" if dtype.type.__name__ == dtype.name else f" ({dtype.type.__name__})"
+        return f"an array of {dtype}{alias} and rank {value.ndim}"
     if type(value) is int:
         return "an int of more than 64 bits"
     if type(value) in (tuple, list, str):
@@ -114,13 +116,15 @@ def resolve(
     try:
         if reduces:
             signature = (dtype, None, None)
-            loop = ufunc.resolve_dtypes((out, *inputs, None), signature=signature, casting="unsafe", reduction=True)
+            loop = ufunc.resolve_dtypes(
+                (out, *inputs, None), signature=signature, casting="unsafe", reduction=True
+            )
         else:
             signature = (None,) * ufunc.nin + (dtype,) * ufunc.nout
             loop = ufunc.resolve_dtypes((*inputs, *(out,) * ufunc.nout), signature=signature)
     except TypeError as error:
         return _failure(error)
-    # The loops that compare int64 with uint64 call the first `longlong`, which is another type of the same layout.
+    # Some loops are declared with `longlong`, which is another type than `int64` of the same layout.
     return tuple(np.dtype(member.str) for member in loop)
 
 

@@ -94,12 +94,6 @@ bool floating_errors_are_quiet() {
   return quiet;
 }
 
-nb::tuple failure_at(nb::handle function, std::optional<int> line, const std::string& reason) {
-  const nb::object code = without_jit(function).attr("__code__");
-  return nb::make_tuple(code.attr("co_filename"),
-                        line ? nb::int_(*line) : nb::object(code.attr("co_firstlineno")), reason.c_str());
-}
-
 }  // namespace
 
 nb::object Jitted::call(PyObject* const* arguments, std::size_t positional, PyObject* keywords) {
@@ -163,11 +157,10 @@ nb::object Jitted::run(const Version& version, const Inputs& inputs) {
   if (status == runtime::kOutOfMemory) throw std::bad_alloc();
   if (status == runtime::kFault) std::rethrow_exception(call.fault);
   const graph::Exit& exit = version.exits[status];
-  if (exit.reason == graph::Exit::Reason::IntegerOverflow && !version.writes_inputs) {
+  const bool overflowed = exit.reason == graph::Exit::Reason::IntegerOverflow;
+  if (exit.reason == graph::Exit::Reason::Refusal || (overflowed && !version.writes_inputs)) {
     // Nothing has happened that the caller could see, so the interpreter can start afresh.
-    const auto [function, line] = exit.traceback.back();
-    on_failure_(failure_at(version.handles[function], line, "a Python int outgrew 64 bits"),
-                nb::arg("midway") = true);
+    on_failure_(version.failure_of(exit), nb::arg("overflowed") = overflowed);
     return {};
   }
   nb::object result = make_result(exit.form, results, inputs, version.handles, call.heap);

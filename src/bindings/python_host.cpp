@@ -80,6 +80,10 @@ ir::DType PythonHost::result_type(std::span<const graph::Operand> operands) {
 
 ir::DType PythonHost::parse_dtype(std::string_view text) { return supported(consult("parse_dtype", text)); }
 
+bool PythonHost::has_attribute(std::string_view class_name, std::string_view attribute) {
+  return nb::hasattr(consult("look_up", class_name), std::string(attribute).c_str());
+}
+
 bool PythonHost::is_subclass(std::string_view derived, std::string_view base) {
   return nb::cast<bool>(consult("is_subclass", derived, base));
 }

@@ -18,6 +18,7 @@ class PythonHost : public graph::Host {
   ir::DType result_type(std::span<const graph::Operand> operands) override;
   ir::DType parse_dtype(std::string_view text) override;
   bool is_subclass(std::string_view derived, std::string_view base) override;
+  bool has_attribute(std::string_view class_name, std::string_view attribute) override;
   [[nodiscard]] int python_version() const override { return 100 * PY_MAJOR_VERSION + PY_MINOR_VERSION; }
 
  private:

@@ -39,6 +39,10 @@ nb::object make_array(DType dtype, int rank, const void* extents, const void* st
       static_cast<const npy_intp*>(strides), data, writeable ? NPY_ARRAY_WRITEABLE : 0, nullptr));
 }
 
+nb::object but_first(const nb::list& items) {
+  return checked(PyList_GetSlice(items.ptr(), 1, PY_SSIZE_T_MAX));
+}
+
 /// The slots of one array.
 struct ArraySlots {
   const Slot* first;
@@ -143,8 +147,8 @@ class Boxer {
       case Kind::Tuple: return nb::tuple(items);
       case Kind::Slice: return nb::handle(reinterpret_cast<PyObject*>(&PySlice_Type))(*items);
       case Kind::Range: return nb::handle(reinterpret_cast<PyObject*>(&PyRange_Type))(*items);
-      case Kind::Exception: return items[0](*checked(PyList_GetSlice(items.ptr(), 1, PY_SSIZE_T_MAX)));
-      case Kind::Formatted: return nb::str(form.type.name.c_str()).format(items[0]);
+      case Kind::Exception: return items[0](*but_first(items));
+      case Kind::Formatted: return items[0].attr(form.type.name.c_str())(*but_first(items));
       case Kind::Text: return ask("join")(items);
       default: internal_error("an object that has no Python form leaves compiled code");
     }

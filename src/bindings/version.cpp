@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "bindings/dispatcher.h"
 #include "bindings/python_host.h"
 #include "driver/pipeline.h"
 #include "support/error.h"
@@ -16,6 +17,12 @@ nb::object entry_of(PyObject* dictionary, nb::handle name) {
 }
 
 }  // namespace
+
+nb::object failure_at(nb::handle function, std::optional<int> line, const std::string& reason) {
+  const nb::object code = without_jit(function).attr("__code__");
+  return nb::make_tuple(code.attr("co_filename"),
+                        line ? nb::int_(*line) : nb::object(code.attr("co_firstlineno")), reason.c_str());
+}
 
 Lookup::Lookup(const graph::Source& source, nb::handle owner)
     : place_(source.place), owner_(owner), name_(checked(PyUnicode_InternFromString(source.name.c_str()))) {
@@ -54,33 +61,15 @@ nb::object Lookup::read() const {
 
 Version::Version(nb::handle function, std::span<PyObject* const> arguments, Inputs& inputs, bool fast_math)
     : small_extents(inputs.small_extents()) {
-  const int entry = handles.add(function);
+  handles.add(function);
   std::vector<graph::Form> forms;
   for (PyObject* argument : arguments) forms.push_back(inputs.describe(argument, false, handles));
   argument_tokens = inputs.signature().size();
 
   try {
-    const Log log;
-    PythonHost host(*this, inputs);
-    graph::Program program;
-    try {
-      program = driver::capture(host, entry, forms, log);
-      writes_inputs = driver::writes_parameters(program.function);
-      overlap = inputs.overlap();
-      if (writes_inputs && overlap == Overlap::WithinOne) {
-        throw graph::Refusal{"an input may overlap itself, and inputs are written to"};
-      }
-    } catch (const graph::Refusal& refusal) {
-      const nb::object code = function.attr("__code__");
-      failure = nb::make_tuple(code.attr("co_filename"), code.attr("co_firstlineno"), refusal.reason.c_str());
-    }
-    if (!failure.is_valid()) {
-      program.function.parameters_overlap = overlap != Overlap::None;
-      program.function.fast_math = fast_math;
-      exits = std::move(program.exits);
-      const nb::gil_scoped_release others_may_run;
-      executable = driver::compile_for_cpu(std::move(program.function), log);
-    }
+    compile(forms, inputs, fast_math);
+  } catch (const graph::Refusal& refusal) {
+    failure = failure_at(function, std::nullopt, refusal.reason);
   } catch (const Unsupported& error) {
     failure =
         nb::make_tuple(checked(PyUnicode_DecodeFSDefault(error.file().c_str())), error.line(), error.what());
@@ -88,6 +77,33 @@ Version::Version(nb::handle function, std::span<PyObject* const> arguments, Inpu
     failure = nb::str(error.what());
   }
   signature.assign(inputs.signature().begin(), inputs.signature().end());
+}
+
+void Version::compile(std::span<const graph::Form> arguments, Inputs& inputs, bool fast_math) {
+  const Log log;
+  PythonHost host(*this, inputs);
+  graph::Program program = driver::capture(host, /*function=*/0, arguments, log);
+  writes_inputs = driver::writes_parameters(program.function);
+  overlap = inputs.overlap();
+  if (writes_inputs && overlap == Overlap::WithinOne) {
+    throw graph::Refusal{"an input may overlap itself, and inputs are written to"};
+  }
+  // The interpreter could not start afresh after a write that the caller can see.
+  if (const graph::Exit* refusal = writes_inputs ? driver::find_refusal(program) : nullptr) {
+    failure = failure_of(*refusal);
+    return;
+  }
+  program.function.parameters_overlap = overlap != Overlap::None;
+  program.function.fast_math = fast_math;
+  exits = std::move(program.exits);
+  const nb::gil_scoped_release others_may_run;
+  executable = driver::compile_for_cpu(std::move(program.function), log);
+}
+
+nb::object Version::failure_of(const graph::Exit& exit) const {
+  const auto [function, line] = exit.traceback.back();
+  const bool refused = exit.reason == graph::Exit::Reason::Refusal;
+  return failure_at(handles[function], line, refused ? exit.form.type.name : "a Python int outgrew 64 bits");
 }
 
 bool Version::accepts(Inputs& inputs) const {

@@ -32,6 +32,9 @@ class Lookup {
   bool fixed_ = false;
 };
 
+/// The arguments of an `UnsupportedError`. Without a line, it is about the whole function.
+nb::object failure_at(nb::handle function, std::optional<int> line, const std::string& reason);
+
 struct Version {
   /// Compiles `function` for the arguments, leaving them and all else that it reads in `inputs`. A function
   /// that cannot be compiled gives a version too, so that it is not tried again.
@@ -39,6 +42,9 @@ struct Version {
 
   /// Whether this version serves the arguments in `inputs`. If so, adds the rest of what it reads.
   bool accepts(Inputs& inputs) const;
+
+  /// Why the interpreter must run a call that has taken this exit.
+  [[nodiscard]] nb::object failure_of(const graph::Exit& exit) const;
 
   Handles handles;
   std::vector<std::int64_t> signature;  ///< Of the arguments, and then of the lookups.
@@ -54,6 +60,9 @@ struct Version {
   std::vector<graph::Exit> exits;
   /// Without an executable: the arguments of an `UnsupportedError`, or the text of a fault of our own.
   nb::object failure;
+
+ private:
+  void compile(std::span<const graph::Form> arguments, Inputs& inputs, bool fast_math);
 };
 
 }  // namespace plait::bindings

@@ -47,6 +47,17 @@ bool writes_parameters(const ir::Function& function) {
   return writes;
 }
 
+const graph::Exit* find_refusal(const graph::Program& program) {
+  const graph::Exit* found = nullptr;
+  for_each_statement(program.function.body, [&](const ir::Statement& statement) {
+    const auto* leave = statement.as<ir::Leave>();
+    if (leave == nullptr || found != nullptr) return;
+    const graph::Exit& exit = program.exits[static_cast<std::size_t>(leave->exit)];
+    if (exit.reason == graph::Exit::Reason::Refusal) found = &exit;
+  });
+  return found;
+}
+
 std::unique_ptr<cpu::Executable> compile_for_cpu(ir::Function function, const Log& log) {
   const auto run = [&](std::string_view name, Form form, const auto& pass) {
     run_pass(log, function, name, form, pass);

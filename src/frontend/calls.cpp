@@ -40,6 +40,24 @@ Objects bind_arguments(Builder& b, int function, const syntax::FunctionDef& call
   return bound;
 }
 
+/// A call that makes an exception or part of its message, to be made by the host once compiled code has left.
+std::optional<Object> defer_until_raised(const Object& callee, const library::Call& call) {
+  const auto applied = [&](Kind kind, const Object& first, std::string name) {
+    Objects items = call.positional;
+    items.insert(items.begin(), first);
+    return Object::of(kind, std::move(items), std::move(name));
+  };
+  if (!call.keywords.empty()) return std::nullopt;
+  if (callee.is(Kind::ExceptionClass)) return applied(Kind::Exception, callee, "");
+  if (callee.is(Kind::Method) && callee.items[0].is(Kind::String)) {
+    return applied(Kind::Formatted, callee.items[0], "format");
+  }
+  if (callee.is(Kind::Builtin) && callee.type.name == "builtins.str" && call.positional.size() == 1) {
+    return applied(Kind::Formatted, Builder::text("{!s}"), "format");
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Object Frame::evaluate_call(ExprId id, const syntax::Call& node) {
@@ -55,15 +73,11 @@ Object Frame::evaluate_call(ExprId id, const syntax::Call& node) {
 }
 
 Object Frame::call(const Object& callee, const library::Call& arguments) {
-  if (callee.is(Kind::ExceptionClass) && raising_ && arguments.keywords.empty()) {
-    Objects items = arguments.positional;
-    items.insert(items.begin(), callee);
-    return Object::of(Kind::Exception, std::move(items));
-  }
+  if (const auto deferred = raising_ ? defer_until_raised(callee, arguments) : std::nullopt) return *deferred;
   // A message has no value yet that a function could look at.
   const auto check = [](const Object& argument) {
     for_each_object(argument, [](const Object& item) {
-      if (item.is(Kind::Text) || item.is(Kind::Exception)) {
+      if (item.is(Kind::Text) || item.is(Kind::Formatted) || item.is(Kind::Exception)) {
         refuse("a message or an exception is passed to a function");
       }
     });

@@ -8,6 +8,10 @@
 namespace plait::frontend {
 namespace {
 
+bool is_text(const Object& object) {
+  return object.is(Kind::String) || object.is(Kind::Text) || object.is(Kind::Formatted);
+}
+
 Object big_literal(ir::Pool& pool, const syntax::BigInt& literal) {
   constexpr std::size_t kMostDigits = 38;  // Those that surely fit `Wide`.
   if (literal.decimal.size() > kMostDigits) refuse("an int of more than 128 bits is not compiled");
@@ -30,9 +34,7 @@ Object Frame::evaluate(ExprId id) {
       [&](const syntax::Call& call) { return evaluate_call(id, call); },
       [&](const syntax::Tuple& tuple) { return Object::tuple(evaluate_all(tuple.elts)); },
       [&](const syntax::List& list) { return Object::of(Kind::List, evaluate_all(list.elts)); },
-      [&](const syntax::BoolOp& connective) {
-        return evaluate_connective(connective.op, connective.values, false);
-      },
+      [&](const syntax::BoolOp& connective) { return evaluate_connective(connective.op, connective.values); },
       [&](const syntax::Compare& chain) { return evaluate_chain(evaluate(chain.left), chain.comparisons); },
       [&](const syntax::UnaryOp& operation) {
         if (operation.op == syntax::UnaryOperator::Not) return Object::number(~test(operation.operand));
@@ -40,7 +42,12 @@ Object Frame::evaluate(ExprId id) {
       },
       [&](const syntax::BinOp& operation) {
         const Object left = evaluate(operation.left);
-        return library::binary(b_, operation.op, left, evaluate(operation.right));
+        const Object right = evaluate(operation.right);
+        const bool joins = operation.op == syntax::BinaryOperator::Add && is_text(right);
+        if (raising_ && is_text(left) && (joins || operation.op == syntax::BinaryOperator::Mod)) {
+          return Object::of(Kind::Formatted, {left, right}, joins ? "__add__" : "__mod__");
+        }
+        return library::binary(b_, operation.op, left, right);
       },
       [&](const syntax::Subscript& item) {
         const Object container = evaluate(item.value);
@@ -64,9 +71,17 @@ Object Frame::evaluate(ExprId id) {
 
 ir::Value Frame::test(ExprId id) {
   const auto* connective = tree_[id].as<syntax::BoolOp>();
-  return library::truth(b_, connective != nullptr
-                                ? evaluate_connective(connective->op, connective->values, true)
-                                : evaluate(id));
+  if (connective == nullptr) return library::truth(b_, evaluate(id));
+  const bool is_and = connective->op == syntax::BoolOperator::And;
+  ir::Value so_far = test(connective->values.front());
+  for (const ExprId operand : std::span(connective->values).subspan(1)) {
+    const auto next = [&] { return evaluate_if_taken([&] { return Object::number(test(operand)); }); };
+    const ir::Value outcome =
+        b_.branch(is_and ? so_far : ~so_far, next, [&] { return b_.boolean(!is_and); }).value();
+    // The outcome implies what came before. Saying so lets `x is not None and ...` narrow `x`.
+    so_far = is_and ? so_far & outcome : so_far | outcome;
+  }
+  return so_far;
 }
 
 Object Frame::evaluate_if_taken(const Builder::Thunk& side) {
@@ -107,6 +122,9 @@ Object Frame::evaluate(const syntax::Constant& constant) {
 
 Object Frame::evaluate(const syntax::Attribute& attribute) {
   const Object owner = evaluate(attribute.value);
+  if (raising_ && owner.is(Kind::String) && attribute.attr == "format") {
+    return Object::of(Kind::Method, {owner}, "format");
+  }
   if (!owner.is(Kind::Module)) return library::get_attribute(b_, owner, attribute.attr);
   const Object member = b_.read({graph::Source::Place::Attribute, owner.type.handle, attribute.attr});
   for_each_object(member, [&](const Object& item) {
@@ -139,20 +157,18 @@ Object Frame::evaluate(const syntax::FormattedValue& field) {
   }
   const std::string conversion = field.conversion < 0 ? "" : cat("!", static_cast<char>(field.conversion));
   const std::string format = join(parts, "", [](const Object& part) { return part.type.name; });
-  return Object::of(Kind::Formatted, {value}, cat("{", conversion, ":", format, "}"));
+  return Object::of(Kind::Formatted, {Builder::text(cat("{", conversion, ":", format, "}")), value},
+                    "format");
 }
 
-Object Frame::evaluate_connective(syntax::BoolOperator op, std::span<const ExprId> operands,
-                                  bool only_truth) {
-  const Object first = only_truth ? Object::number(test(operands.front())) : evaluate(operands.front());
+Object Frame::evaluate_connective(syntax::BoolOperator op, std::span<const ExprId> operands) {
+  const Object first = evaluate(operands.front());
   if (operands.size() == 1) return first;
   const bool is_and = op == syntax::BoolOperator::And;
   const ir::Value holds = library::truth(b_, first);
   return b_.branch(
       is_and ? holds : ~holds,
-      [&] {
-        return evaluate_if_taken([&] { return evaluate_connective(op, operands.subspan(1), only_truth); });
-      },
+      [&] { return evaluate_if_taken([&] { return evaluate_connective(op, operands.subspan(1)); }); },
       [&] { return b_.known(first); });
 }
 

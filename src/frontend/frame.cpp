@@ -156,7 +156,7 @@ Object Frame::pack(const Names& names) const {
   Objects objects;
   for (const std::string& name : names) {
     const auto found = variables_.find(name);
-    objects.push_back(found == variables_.end() ? Object::of(Kind::Unbound) : found->second);
+    objects.push_back(found == variables_.end() ? Object::of(Kind::Unbound) : b_.known(found->second));
   }
   return Object::tuple(std::move(objects));
 }

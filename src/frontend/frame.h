@@ -102,6 +102,10 @@ class Frame {
   /// run out.
   void build_loop(StmtId id, ir::Value trips,
                   const std::function<void(Destination, ir::Value counter)>& trip);
+  /// False if the body is refused, but has so few trips that it may compile unrolled: `for axis in
+  /// range(a.ndim)`.
+  bool try_rolled(StmtId id, const syntax::For& statement, const library::Sequence& sequence,
+                  Destination after);
   void unroll(StmtId id, const syntax::For& statement, const library::Sequence& sequence, Destination after);
   void go_to_unless(ir::Value condition, Destination destination);
   [[noreturn]] void give_back(const Object& result);
@@ -119,7 +123,7 @@ class Frame {
   Object evaluate(const syntax::Slice& slice);
   Object evaluate(const syntax::JoinedStr& text);
   Object evaluate(const syntax::FormattedValue& field);
-  Object evaluate_connective(syntax::BoolOperator op, std::span<const ExprId> operands, bool only_truth);
+  Object evaluate_connective(syntax::BoolOperator op, std::span<const ExprId> operands);
   Object evaluate_chain(const Object& left, std::span<const syntax::Comparison> comparisons);
 
   // Calls (calls.cpp).

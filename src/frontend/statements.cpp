@@ -148,6 +148,22 @@ void Frame::unroll(StmtId id, const syntax::For& statement, const library::Seque
   });
 }
 
+bool Frame::try_rolled(StmtId id, const syntax::For& statement, const library::Sequence& sequence,
+                       Destination after) {
+  const auto trip = [&](Destination head, ir::Value counter) {
+    assign(statement.target, sequence.item(counter));
+    run_trip(statement.body, {after, head});
+  };
+  try {
+    b_.all_or_nothing(
+        [&] { at_line(tree_[id].position.line, [&] { build_loop(id, sequence.length, trip); }); });
+    return true;
+  } catch (const Unsupported&) {
+    if (sequence.length->range.high > kMaxUnrolledTrips) throw;
+    return false;
+  }
+}
+
 void Frame::execute(StmtId id, const syntax::For& statement) {
   if (statement.is_async) refuse("async for is not compiled");
   const Object iterable = evaluate(statement.iter);
@@ -155,13 +171,9 @@ void Frame::execute(StmtId id, const syntax::For& statement) {
     b_.dispatch(iterable, [&](const Object& plain) -> Object {
       const Restore before(variables_);
       const library::Sequence sequence = library::iterate(b_, plain);
-      if (sequence.is_listed && sequence.length->range.high <= kMaxUnrolledTrips) {
+      const bool is_short = sequence.length->range.high <= kMaxUnrolledTrips;
+      if ((sequence.is_listed && is_short) || !try_rolled(id, statement, sequence, after)) {
         unroll(id, statement, sequence, after);
-      } else {
-        build_loop(id, sequence.length, [&](Destination head, ir::Value counter) {
-          assign(statement.target, sequence.item(counter));
-          run_trip(statement.body, {after, head});
-        });
       }
       execute(statement.orelse);
       go_to(after);

@@ -136,21 +136,24 @@ std::pair<Object, Value> Builder::try_reshape(const Object& array, const Values&
   return {wrap(result, shape, ir::c_order(shape.size()), array.type.writeable), succeeded};
 }
 
-Objects Builder::nonzero(const Object& mask) {
+Objects Builder::selection(const Object& mask) {
   const Object key = known(mask);
   for (const auto& [seen, subscripts] : path_.selections) {
     if (seen.memory() == key.memory() && known(seen).shape() == key.shape()) return subscripts;
   }
+  return path_.selections.emplace_back(key, find_true(key, true)).second;
+}
+
+Objects Builder::find_true(const Object& mask, bool indexes_by_mask) {
   const Domain points = domain(mask.shape());
   const Value count = evaluate(reduce(ir::Reduction::Sum, ir::in_order(points.indices, mask.layout()),
                                       cast(mask.at(points.subscripts), DType::Int64)));
-  ir::Nonzero found{{}, mask.memory(), key.shape(), count};
+  ir::Nonzero found{{}, mask.memory(), known(mask).shape(), count, indexes_by_mask};
   for (int axis = 0; axis < mask.rank(); ++axis) found.results.push_back(pool().variable({DType::Int64, 1}));
   Objects subscripts;
   for (const Value result : writer_.add(std::move(found)).results) {
     subscripts.push_back(wrap(result, {count}, {0}));
   }
-  path_.selections.emplace_back(key, subscripts);
   return subscripts;
 }
 

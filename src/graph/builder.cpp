@@ -43,11 +43,15 @@ Object Builder::read(const Source& source) {
 Object Builder::known(Object object) const {
   for_each_object(object, [&](Object& item) {
     if (item.is(Kind::Union)) {
-      Objects possible;
+      Object possible{item.type, {pool().undefined({})}};
       for (std::size_t k = 0; k < item.items.size(); ++k) {
-        if (!known(eq(item.tag(), k)).equals(0)) possible.push_back(item.items[k]);
+        if (known(eq(item.tag(), k)).equals(0)) continue;
+        possible.parts = {select(eq(item.tag(), k), integer(std::ssize(possible.items)), possible.tag())};
+        possible.items.push_back(item.items[k]);
       }
-      if (possible.size() == 1) item = possible.front();
+      if (!possible.items.empty() && possible.items.size() < item.items.size()) {
+        item = possible.items.size() == 1 ? possible.items.front() : possible;
+      }
     }
     for (Value& part : item.parts) {
       if (part->type == ir::Type{} || part->type == ir::Type{DType::Bool}) part = known(part);

@@ -81,7 +81,7 @@ class Builder {
 
   /// `value`, simplified by what the path so far has established.
   [[nodiscard]] Value known(Value value) const { return path_.facts.simplify(value); }
-  /// The same for the integers within an object; a union with one possible case becomes that case.
+  /// The same for the integers within an object; a union loses the cases that are ruled out.
   [[nodiscard]] Object known(Object object) const;
 
   // Control flow (control.cpp). Each throws `PathEnded` if no path comes out.
@@ -105,9 +105,14 @@ class Builder {
   void fork(Value condition, const std::function<void()>& then, const std::function<void()>& otherwise);
   Object branch(Value condition, const Thunk& then, const Thunk& otherwise);
   /// Applies `use` to whichever case of a union is present, or just to an object that is none.
+  /// If `use` refuses only some cases, those leave at run time: most are never taken, like the int in `s =
+  /// 0`.
   Object dispatch(const Object& object, const std::function<Object(const Object&)>& use);
-  /// As `dispatch`, for every union at any depth among the objects.
-  Object dispatch_all(const Objects& objects, const std::function<Object(const Objects&)>& use);
+  /// As `dispatch`, for every union at any depth among the objects, or for those that `wanted` picks.
+  Object dispatch_all(const Objects& objects, const std::function<Object(const Objects&)>& use,
+                      const std::function<bool(const Object&)>& wanted = {});
+  /// Runs `build`, and takes back all that it wrote if it refuses.
+  void all_or_nothing(const std::function<void()>& build);
   /// Calls `use` with the value as a constant. Requires: it lies in [low, high].
   Object enumerate(Value value, int low, int high, const std::function<Object(int)>& use);
 
@@ -146,13 +151,16 @@ class Builder {
   /// The same elements in C order under a new shape, and whether strides for that exist.
   std::pair<Object, Value> try_reshape(const Object& array, const Values& shape);
   /// The subscripts of the true elements of a bool array: one array an axis.
-  Objects nonzero(const Object& mask);
+  Objects nonzero(const Object& mask) { return find_true(mask, false); }
+  /// The same for `array[mask]`. Requires: they index only axes that have the mask's extents, and are not
+  /// written.
+  Objects selection(const Object& mask);
 
  private:
   /// What holds only along the path being built.
   struct Path {
     ir::Facts facts;
-    /// Masks that have not been written since `nonzero` saw them: `z[m] = z[m] + c[m]` selects once.
+    /// Masks that have not been written since `selection` saw them: `z[m] = z[m] + c[m]` selects once.
     std::vector<std::pair<Object, Objects>> selections;
   };
 
@@ -163,7 +171,8 @@ class Builder {
   /// What `body` writes up to where its path ends. The present path is as it was afterwards.
   ir::Block side_path(const std::function<void()>& body);
   Object merge(Join& join, ir::Block body);
-  void forget_jumps_to(const Join& join, std::size_t since);
+  void take_back_jumps(std::size_t since);
+  Objects find_true(const Object& mask, bool indexes_by_mask);
   Object wrap_new(Value memory, const Values& shape, const AxisOrder& order);
   ir::Generate describe(const Values& shape, const AxisOrder& order, const Formula& formula);
 
@@ -173,11 +182,18 @@ class Builder {
   Path path_;
   std::map<Source, Object> sources_;
   ir::ValueMap<Values> generated_;  ///< The new arrays, with their strides.
-  /// The join of each jump so far, so that the jumps of an abandoned attempt at a loop can be taken back.
+  /// The join of each jump to one that is still open, so that those of an abandoned attempt can be taken
+  /// back.
   std::vector<Join*> jumps_;
 };
 
 class Builder::Join {
+ public:
+  Join(const Join&) = delete;
+  Join& operator=(const Join&) = delete;
+  ~Join();
+
+ private:
   friend class Builder;
 
   struct Arrival {
@@ -186,11 +202,13 @@ class Builder::Join {
     Path path;
   };
 
-  explicit Join(ir::Function& function) : label_(function.new_label()), first_id_(function.pool->size()) {}
+  explicit Join(Builder& builder);
 
   /// Widens a pattern by every arrival, leaving only parts that exist before the join.
   void widen(Object& pattern) const;
 
+  std::vector<Join*>& jumps_;
+  std::ptrdiff_t earlier_jumps_;
   ir::Label label_;
   int first_id_;  ///< Of the expressions made within.
   std::vector<Arrival> arrivals_;

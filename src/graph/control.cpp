@@ -12,6 +12,8 @@ namespace {
 
 constexpr int kMaxWidenings = 16;
 constexpr std::size_t kMaxCombinations = 64;
+/// More alternatives than this are told apart by halving.
+constexpr int kMaxTestsInARow = 8;
 /// The most work, in the units of `OpInfo::cost`, that is done needlessly to save a branch.
 constexpr int kMaxSpeculatedCost = 6;
 
@@ -56,15 +58,35 @@ std::optional<Values> as_selects(const ir::Block& body, int first_id) {
   return cost <= kMaxSpeculatedCost ? std::optional(results) : std::nullopt;
 }
 
-Object* first_union(Objects& objects) {
+Object* first_union(Objects& objects, const std::function<bool(const Object&)>& wanted) {
   for (Object& object : objects) {
-    if (object.is(Kind::Union)) return &object;
-    if (Object* inner = first_union(object.items)) return inner;
+    if (object.is(Kind::Union) && (!wanted || wanted(object))) return &object;
+    if (Object* inner = first_union(object.items, wanted)) return inner;
   }
   return nullptr;
 }
 
+/// Whether the path goes on after `build`.
+bool completes(const std::function<void()>& build) {
+  try {
+    build();
+    return true;
+  } catch (const PathEnded&) {
+    return false;
+  }
+}
+
 }  // namespace
+
+Builder::Join::Join(Builder& builder)
+    : jumps_(builder.jumps_),
+      earlier_jumps_(std::ssize(jumps_)),
+      label_(builder.program_.function.new_label()),
+      first_id_(builder.pool().size()) {}
+
+Builder::Join::~Join() {
+  jumps_.erase(std::remove(jumps_.begin() + earlier_jumps_, jumps_.end(), this), jumps_.end());
+}
 
 void Builder::Join::widen(Object& pattern) const {
   for (const Arrival& arrival : arrivals_) {
@@ -79,12 +101,7 @@ void Builder::Join::widen(Object& pattern) const {
 ir::Block Builder::side_path(const std::function<void()>& body) {
   const Restore path(path_);
   const Restore location(writer_.location);
-  return writer_.capture([&] {
-    try {
-      body();
-    } catch (const PathEnded&) {  // NOLINT(bugprone-empty-catch): the block is complete as it stands.
-    }
-  });
+  return writer_.capture([&] { completes(body); });
 }
 
 void Builder::jump(Join& join, Object object) {
@@ -92,16 +109,27 @@ void Builder::jump(Join& join, Object object) {
   jumps_.push_back(&join);
 }
 
-void Builder::forget_jumps_to(const Join& join, std::size_t since) {
-  jumps_.erase(std::remove(jumps_.begin() + static_cast<std::ptrdiff_t>(since), jumps_.end(), &join),
-               jumps_.end());
+void Builder::take_back_jumps(std::size_t since) {
+  for (; jumps_.size() > since; jumps_.pop_back()) jumps_.back()->arrivals_.pop_back();
+}
+
+void Builder::all_or_nothing(const std::function<void()>& build) {
+  const std::size_t earlier_jumps = jumps_.size();
+  Path before = path_;
+  bool goes_on = false;
+  try {
+    writer_.add_all(writer_.capture([&] { goes_on = completes(build); }));
+  } catch (...) {
+    take_back_jumps(earlier_jumps);
+    path_ = std::move(before);
+    throw;
+  }
+  if (!goes_on) throw PathEnded();
 }
 
 Object Builder::join(const std::function<void(Join&)>& body) {
-  Join join(program_.function);
-  const std::size_t earlier_jumps = jumps_.size();
+  Join join(*this);
   ir::Block block = side_path([&] { body(join); });
-  forget_jumps_to(join, earlier_jumps);
   if (join.arrivals_.empty()) {
     writer_.add_all(std::move(block));
     throw PathEnded();
@@ -149,15 +177,14 @@ Object Builder::loop(Value trips, const Object& initial, Widening& learnt,
 
   const std::size_t earlier_jumps = jumps_.size();
   for (int attempt = 0; attempt < kMaxWidenings; ++attempt) {
-    Join head(program_.function);
+    Join head(*this);
     const Value counter = trips ? pool().counter(trips) : Value();
     const Instance state(pool(), pattern);
     ir::Block block = side_path([&] { body(head, counter, state.object()); });
-    forget_jumps_to(head, earlier_jumps);
     const Object assumed = pattern;
     head.widen(pattern);
     if (pattern != assumed) {
-      for (; jumps_.size() > earlier_jumps; jumps_.pop_back()) jumps_.back()->arrivals_.pop_back();
+      take_back_jumps(earlier_jumps);
       continue;
     }
 
@@ -203,22 +230,44 @@ Object Builder::branch(Value condition, const Thunk& then, const Thunk& otherwis
 Object Builder::enumerate(Value value, int low, int high, const std::function<Object(int)>& use) {
   while (high > low && known(eq(value, high)).equals(0)) --high;
   if (low == high) return use(low);
+  const int middle = high - low > kMaxTestsInARow ? low + (high - low) / 2 : low;
   return branch(
-      eq(value, low), [&] { return use(low); }, [&] { return enumerate(value, low + 1, high, use); });
+      middle == low ? eq(value, low) : value <= middle, [&] { return enumerate(value, low, middle, use); },
+      [&] { return enumerate(value, middle + 1, high, use); });
 }
 
 Object Builder::dispatch(const Object& object, const std::function<Object(const Object&)>& use) {
   if (!object.is(Kind::Union)) return use(object);
-  return enumerate(object.tag(), 0, static_cast<int>(object.items.size()) - 1,
-                   [&](int k) { return use(object.items[k]); });
+  std::optional<Refusal> refusal;
+  const auto try_case = [&](int k) {
+    Object result;
+    try {
+      all_or_nothing([&] { result = use(object.items[k]); });
+    } catch (const Refusal& refused) {
+      refusal = refused;
+      leave(Exit::Reason::Refusal, text(refused.reason));
+      throw PathEnded();
+    }
+    return result;
+  };
+  Object merged;
+  if (completes([&] {
+        merged = enumerate(object.tag(), 0, static_cast<int>(object.items.size()) - 1, try_case);
+      })) {
+    return merged;
+  }
+  if (refusal) throw Refusal{refusal->reason};
+  throw PathEnded();
 }
 
-Object Builder::dispatch_all(const Objects& objects, const std::function<Object(const Objects&)>& use) {
+Object Builder::dispatch_all(const Objects& objects, const std::function<Object(const Objects&)>& use,
+                             const std::function<bool(const Object&)>& wanted) {
   std::size_t combinations = 0;
   const std::function<Object(Objects)> narrow = [&](Objects narrowed) {
-    Object* open = first_union(narrowed);
+    Object* open = first_union(narrowed, wanted);
+    if (combinations > kMaxCombinations) refuse("an operation has too many operands whose types vary");
     if (open == nullptr) {
-      if (++combinations > kMaxCombinations) refuse("an operation has too many operands whose types vary");
+      ++combinations;
       return use(narrowed);
     }
     return dispatch(Object(*open), [&](const Object& present) {

@@ -79,6 +79,7 @@ class Host {
   virtual DType parse_dtype(std::string_view text) = 0;
   /// `issubclass`, for classes that are known by name.
   virtual bool is_subclass(std::string_view derived, std::string_view base) = 0;
+  virtual bool has_attribute(std::string_view class_name, std::string_view attribute) = 0;
   /// 311 for Python 3.11. A few results of arithmetic have changed between versions.
   [[nodiscard]] virtual int python_version() const = 0;
 };

@@ -90,6 +90,13 @@ std::string type_name(const Object& object) {
   return "object";
 }
 
+std::optional<std::string> class_name(const Object& object) {
+  if (object.is_numpy()) return type_name(object);
+  const bool is_builtin =
+      object.is(Kind::None) || (object.kind() >= Kind::String && object.kind() <= Kind::Range);
+  return is_builtin ? std::optional(cat("builtins.", type_name(object))) : std::nullopt;
+}
+
 Form Form::of(const Object& object) {
   Form form{object.type};
   for (const Object& item : object.items) form.items.push_back(of(item));

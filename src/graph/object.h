@@ -42,7 +42,7 @@ enum class Kind : std::uint8_t {
   ExceptionClass,  ///< `handle`, or else `name`.
   Exception,       ///< Items: its class, then the arguments.
   Text,            ///< A message: its items, each formatted as in an f-string, joined.
-  Formatted,       ///< Its one item, with `name` as the replacement field: "{!r:>8}".
+  Formatted,       ///< A message: what method `name` of its first item, a string, makes of the others.
   Opaque,          ///< An input that nothing can be done with. `name` says what it is.
   Union,           ///< One of its items, none of which is a union. Parts: that item's position.
 };
@@ -119,6 +119,8 @@ void for_each_object(ObjectType& object, const Visit& visit) {
 
 /// The name of the object's Python type, for messages.
 std::string type_name(const Object& object);
+/// The qualified name of the class of a number, an array or a plain container.
+std::optional<std::string> class_name(const Object& object);
 
 /// An object's type with the types of its items: how one is laid out when it enters or leaves compiled code.
 /// Its parts travel depth first, an array's memory as its data pointer, its owner and its strides.

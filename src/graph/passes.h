@@ -25,8 +25,9 @@ void fuse_producers(ir::Function& function);
 /// Turns `a[m] = f(a[m], b[m])` and `x[m].sum()` into loops over the whole mask, with no list of subscripts.
 ///
 /// Requires: producers are fused, so that the selections are within the statement.
-/// Declines: a statement that needs to know how many elements were selected before the present one, and one
-///           that gathers, since only the selected subscripts have been checked.
+/// Declines: a statement that needs to know how many elements were selected before the present one. Also one
+/// that
+///           gathers or uses `numpy.nonzero`, since only the selected subscripts have been checked.
 void predicate_masks(ir::Function& function);
 
 }  // namespace plait::graph

@@ -4,6 +4,7 @@
 #include "graph/timeline.h"
 #include "ir/accumulator.h"
 #include "ir/arithmetic.h"
+#include "ir/linear.h"
 #include "ir/traverse.h"
 
 namespace plait::graph {
@@ -48,7 +49,8 @@ class Predicator {
   void run() {
     for (position_ = 0; position_ < timeline_.size(); ++position_) {
       Statement& statement = timeline_[position_];
-      if (const auto* selection = statement.as<Nonzero>()) selections_[selection->count] = position_;
+      const auto* selection = statement.as<Nonzero>();
+      if (selection != nullptr && selection->indexes_by_mask) selections_[selection->count] = position_;
       if (selections_.empty()) continue;
       if (auto* assign = statement.as<Assign>()) rewrite_assign(*assign);
       Rewriter reductions([&](Value value) {
@@ -80,12 +82,7 @@ class Predicator {
     const Values subscripts(predicated->values.begin(), predicated->values.end() - 1);
     // An element that is not selected is written back unchanged, which is harmless only if no other point
     // writes it.
-    const auto is_addressed = [&](Value index) {
-      return std::ranges::any_of(subscripts,
-                                 [&](Value subscript) { return subscript->indices == Values{index}; });
-    };
-    if (std::ranges::any_of(subscripts, [](Value subscript) { return subscript->reads; })) return;
-    if (!std::ranges::all_of(predicated->indices, is_addressed)) return;
+    if (!colliding_indices(subscripts, predicated->indices).empty()) return;
     const Value array = assign.write.array;
     assign = {predicated->indices,
               {array, subscripts, select(predicated->selected, value, element(array, subscripts))}};

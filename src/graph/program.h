@@ -12,6 +12,7 @@ struct Exit {
   enum class Reason : std::uint8_t {
     Return,
     Raise,
+    Refusal,  ///< A case of a union that is not compiled has come about. The form is the reason, a string.
     IntegerOverflow,  ///< A Python int outgrew 64 bits: raises, though CPython would have gone on.
   };
   Reason reason;

@@ -59,7 +59,32 @@ bool proves_natural(const LinearForm& form, int depth) {
   return false;
 }
 
+bool is_never_zero(Value value) {
+  if (value.is(Op::Select)) return is_never_zero(value[1]) && is_never_zero(value[2]);
+  if (value.is(Op::Multiply) && is_never_zero(value[0]) && is_never_zero(value[1])) return true;
+  return proves_different(value, value.pool().integer(0));
+}
+
+/// Whether a subscript differs for each value of its one index.
+bool is_injective(Value subscript) {
+  if (subscript.is(Op::Index)) return true;
+  if (subscript->indices.size() != 1) return false;
+  if (!subscript.is(Op::Add) && !subscript.is(Op::Multiply)) return false;
+  const std::size_t varying = subscript[0]->indices.empty() ? 1 : 0;
+  const Value fixed = subscript[1 - varying];
+  return fixed->indices.empty() && (subscript.is(Op::Add) || is_never_zero(fixed)) &&
+         is_injective(subscript[varying]);
+}
+
 }  // namespace
+
+Values colliding_indices(std::span<const Value> subscripts, Values indices) {
+  for (const Value subscript : subscripts) {
+    if (!subscript->reads && is_injective(subscript)) std::erase(indices, subscript->indices.front());
+  }
+  std::erase_if(indices, [](Value index) { return index[0].equals(1); });
+  return indices;
+}
 
 bool is_linear(Value value) {
   return (value.is(Op::Add) || value.is(Op::Multiply)) && value->payload == kCanonical;

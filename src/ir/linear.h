@@ -40,4 +40,7 @@ bool proves_at_most(Value a, Value b, int gap = 0);
 
 inline bool proves_different(Value a, Value b) { return proves_at_most(a, b, 1) || proves_at_most(b, a, 1); }
 
+/// The indices along which two points may have the same subscripts, all of which are within bounds.
+Values colliding_indices(std::span<const Value> subscripts, Values indices);
+
 }  // namespace plait::ir

@@ -138,6 +138,9 @@ struct Nonzero {
   Value mask;
   Values shape;
   Value count;
+  /// Whether the results only index arrays that have the mask's shape, so that any point of the mask is in
+  /// bounds.
+  bool indexes_by_mask = false;
 };
 
 /// A new C-ordered array: the products of the matrices in the last two axes of operands of one rank and

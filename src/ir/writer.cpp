@@ -24,17 +24,20 @@ void Writer::when(Value condition, const std::function<void()>& then,
   }
 }
 
-Values Writer::either(Value condition, const std::function<Values()>& then, const Values& otherwise) {
-  if (condition.is(Op::Constant)) return condition.equals(1) ? then() : otherwise;
+Values Writer::either(Value condition, const std::function<Values()>& then,
+                      const std::function<Values()>& otherwise) {
+  if (condition.is(Op::Constant)) return condition.equals(1) ? then() : otherwise();
   const Label label = function_.new_label();
-  Values taken;
-  Block body = capture([&] {
-    when(condition, [&] { add(Jump{label, taken = then()}); }, [&] { add(Jump{label, otherwise}); });
-  });
-  for (std::size_t k = 0; k < taken.size(); ++k) {
-    if (otherwise[k]->type.lanes > taken[k]->type.lanes) taken[k] = otherwise[k];
-  }
-  return add(Scope{label, variables_like(taken), std::move(body)}).results;
+  Values widest;
+  const auto arrive = [&](const Values& values) {
+    if (widest.empty()) widest = values;
+    for (std::size_t k = 0; k < values.size(); ++k) {
+      if (values[k]->type.lanes > widest[k]->type.lanes) widest[k] = values[k];
+    }
+    add(Jump{label, values});
+  };
+  Block body = capture([&] { when(condition, [&] { arrive(then()); }, [&] { arrive(otherwise()); }); });
+  return add(Scope{label, variables_like(widest), std::move(body)}).results;
 }
 
 Values Writer::repeat(Value trips, const Values& initial,

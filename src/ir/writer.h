@@ -27,8 +27,9 @@ class Writer {
   Block capture(const std::function<void()>& write);
 
   void when(Value condition, const std::function<void()>& then, const std::function<void()>& otherwise = {});
-  /// The values of `then` if the condition holds, and else `otherwise`.
-  Values either(Value condition, const std::function<Values()>& then, const Values& otherwise);
+  /// The values of `then` if the condition holds, and else those of `otherwise`.
+  Values either(Value condition, const std::function<Values()>& then,
+                const std::function<Values()>& otherwise);
   /// Runs `step(counter, state)` `trips` times, and gives the final state.
   Values repeat(Value trips, const Values& initial, const std::function<Values(Value, const Values&)>& step);
   /// Runs `step(state)` while `proceed(state)` holds, and gives the final state.

@@ -22,21 +22,24 @@ Object with_more_axes(Builder& b, std::span<const Object> rest, int rank, const 
 
 Value require_fit(Builder& b, Value integer, DType dtype) {
   const ir::Range own = ir::Range::of(integer.dtype());
-  const Value fits = (integer >= std::max(lowest(dtype), own.low)) & (integer <= std::min(highest(dtype), own.high));
+  const Value fits =
+      (integer >= std::max(lowest(dtype), own.low)) & (integer <= std::min(highest(dtype), own.high));
   b.require(fits, "OverflowError", "Python integer ", integer, " out of bounds for ", name_of(dtype));
   return cast(integer, dtype);
 }
 
 void require_finite(Builder& b, Value real) {
   b.require(~is_nan(real), "ValueError", "cannot convert float NaN to integer");
-  b.require(apply(Op::Absolute, real) < HUGE_VAL, "OverflowError", "cannot convert float infinity to integer");
+  b.require(apply(Op::Absolute, real) < HUGE_VAL, "OverflowError",
+            "cannot convert float infinity to integer");
 }
 
 }  // namespace
 
 Value truth(Builder& b, const Object& object) {
   switch (object.kind()) {
-    case Kind::Union: return b.dispatch(object, [&](const Object& one) { return Object::number(truth(b, one)); }).value();
+    case Kind::Union:
+      return b.dispatch(object, [&](const Object& one) { return Object::number(truth(b, one)); }).value();
     case Kind::Number:
     case Kind::Scalar: return cast(object.value(), DType::Bool);
     case Kind::None: return b.pool().boolean(false);
@@ -46,8 +49,12 @@ Value truth(Builder& b, const Object& object) {
     case Kind::Range: return iterate(b, object).length > 0;
     case Kind::Array: {
       const Value size = product(b.pool(), object.shape());
-      b.require(size > 0, "ValueError", "The truth value of an empty array is ambiguous. Use `array.size > 0` to check that an array is not empty.");
-      b.require(size < 2, "ValueError", "The truth value of an array with more than one element is ambiguous. Use a.any() or a.all()");
+      b.require(size > 0, "ValueError",
+                "The truth value of an empty array is ambiguous. Use `array.size > 0` to check that an array "
+                "is not empty.");
+      b.require(
+          size < 2, "ValueError",
+          "The truth value of an array with more than one element is ambiguous. Use a.any() or a.all()");
       return cast(b.evaluate(object.at(Values(object.rank(), b.integer(0)))), DType::Bool);
     }
     case Kind::BigInt:
@@ -67,7 +74,9 @@ bool is_index(const Object& object) {
 
 Value as_index(Builder& b, const Object& object) {
   if (object.is(Kind::BigInt)) refuse("an int of more than 64 bits is used as an index or a size");
-  if (!is_index(object)) b.raise("TypeError", "'", type_name(object), "' object cannot be interpreted as an integer");
+  if (!is_index(object)) {
+    b.raise("TypeError", "'", type_name(object), "' object cannot be interpreted as an integer");
+  }
   const Value value = b.evaluate(object.at({}));
   if (value.dtype() == DType::UInt64) b.require_small_int(value <= highest(DType::Int64));
   return b.known(cast(value, DType::Int64));
@@ -75,7 +84,9 @@ Value as_index(Builder& b, const Object& object) {
 
 Object ignoring_origin(Object object) {
   for_each_object(object, [](Object& item) {
-    const auto like_the_first = [&](const Object& one) { return one.is_scalar() && one.dtype() == item.items.front().dtype(); };
+    const auto like_the_first = [&](const Object& one) {
+      return one.is_scalar() && one.dtype() == item.items.front().dtype();
+    };
     if (!item.is(Kind::Union) || !std::ranges::all_of(item.items, like_the_first)) return;
     item = Object::scalar(select(eq(item.tag(), 0), item.items[0].value(), item.items[1].value()));
   });
@@ -88,14 +99,16 @@ Object with_flag(Builder& b, const Object& flag, const std::function<Object(bool
 
 Object with_axis(Builder& b, const Object& axis, int rank, const std::function<Object(int)>& use) {
   if (axis.is(Kind::Number) && axis.dtype() == DType::Bool) refuse("a bool is used as an axis");
+  if (axis.rank() > 0 || axis.is(Kind::Range)) refuse("axes are compiled as ints, or tuples of them");
   const Value given = as_index(b, axis);
-  b.require((given >= -rank) & (given < rank), "numpy.exceptions.AxisError", "axis ", given,
-            " is out of bounds for array of dimension ", rank);
-  if (rank == 0) throw graph::PathEnded();
+  const Value exists = rank == 0 ? b.pool().boolean(false) : (given >= -rank) & (given < rank);
+  b.require(exists, "numpy.exceptions.AxisError", "axis ", given, " is out of bounds for array of dimension ",
+            rank);
   return b.enumerate(select(given < 0, given + rank, given), 0, rank - 1, use);
 }
 
-Object with_axes(Builder& b, const Object& axes, int rank, const std::function<Object(const std::vector<int>&)>& use) {
+Object with_axes(Builder& b, const Object& axes, int rank,
+                 const std::function<Object(const std::vector<int>&)>& use) {
   if (axes.is(Kind::None)) return use(ir::c_order(rank));
   return with_more_axes(b, axes.is_sequence() ? std::span(axes.items) : std::span(&axes, 1), rank, {}, use);
 }
@@ -138,7 +151,8 @@ Values as_shape(Builder& b, const Object& object, DType dtype) {
               "array is too big; `arr.size * arr.dtype.itemsize` is larger than the maximum possible size.");
   }
   for (Value& extent : shape) {
-    b.require(extent <= ir::kMaxExtent, "MemoryError", "Unable to allocate an array with ", extent, " elements along one axis");
+    b.require(extent <= ir::kMaxExtent, "MemoryError", "Unable to allocate an array with ", extent,
+              " elements along one axis");
     extent = as_extent(extent);
   }
   return shape;
@@ -149,7 +163,9 @@ Value convert_operand(Builder& b, const Object& scalar, DType dtype) {
     const Wide number = scalar.type.big;
     if (dtype == DType::Bool) return b.pool().boolean(true);
     if (is_inexact(dtype)) return b.pool().real(static_cast<double>(number), dtype);
-    if (number < lowest(dtype) || number > highest(dtype)) b.raise("OverflowError", "Python int too large to convert to C long");
+    if (number < lowest(dtype) || number > highest(dtype)) {
+      b.raise("OverflowError", "Python int too large to convert to C long");
+    }
     return b.pool().integer(number, dtype);
   }
   const bool python_int = scalar.is(Kind::Number) && is_integer(scalar.dtype());
@@ -159,19 +175,25 @@ Value convert_operand(Builder& b, const Object& scalar, DType dtype) {
 }
 
 Value convert_item(Builder& b, const Object& scalar, DType dtype) {
-  if (!scalar.is_scalar() && !scalar.is(Kind::BigInt)) refuse("a ", type_name(scalar), " is stored in an array");
+  if (!scalar.is_scalar() && !scalar.is(Kind::BigInt)) {
+    refuse("a ", type_name(scalar), " is stored in an array");
+  }
   if (is_complex(scalar.dtype()) && !is_complex(dtype) && dtype != DType::Bool) {
-    if (scalar.is(Kind::Scalar)) refuse("a complex number is stored in a real array, for which NumPy warns");
-    b.raise("TypeError", is_float(dtype) ? "float" : "int", "() argument must be a string or a real number, not 'complex'");
+    // Refusing would catch `a[i] = x[i] * dt**0.5`, whose root is complex on a path that is never taken.
+    if (scalar.is(Kind::Scalar)) return convert_item(b, Object::scalar(real(scalar.value())), dtype);
+    b.raise("TypeError", is_float(dtype) ? "float" : "int",
+            "() argument must be a string or a real number, not 'complex'");
   }
   // NumPy checks its own scalars only on their way to a signed type.
-  const bool checked = scalar.is(Kind::Number) ? is_integer(dtype) : scalar.is(Kind::Scalar) && is_signed(dtype);
+  const bool checked =
+      scalar.is(Kind::Number) ? is_integer(dtype) : scalar.is(Kind::Scalar) && is_signed(dtype);
   if (!checked || scalar.dtype() == DType::Bool) return convert_operand(b, scalar, dtype);
   if (is_integer(scalar.dtype())) return require_fit(b, scalar.value(), dtype);
 
   require_finite(b, scalar.value());
   const Value whole = apply(Op::Truncate, cast(scalar.value(), DType::Float64));
-  const Value fits = (whole >= static_cast<double>(lowest(dtype))) & (whole < static_cast<double>(highest(dtype) + 1));
+  const Value fits =
+      (whole >= static_cast<double>(lowest(dtype))) & (whole < static_cast<double>(highest(dtype) + 1));
   b.require(fits, "OverflowError", "Python integer ", whole, " out of bounds for ", name_of(dtype));
   return cast(whole, dtype);
 }

@@ -14,17 +14,19 @@ Value truth(Builder& b, const Object& object);
 Value as_index(Builder& b, const Object& object);
 /// Whether `as_index` would take it.
 bool is_index(const Object& object);
-/// A union of scalars of one dtype as a NumPy scalar, where it cannot matter whether it is Python's or NumPy's.
-/// Applies within tuples, lists and slices too, and leaves all else as it is.
+/// A union of scalars of one dtype as a NumPy scalar, where it cannot matter whether it is Python's or
+/// NumPy's. Applies within tuples, lists and slices too, and leaves all else as it is.
 Object ignoring_origin(Object object);
 
 /// Calls `use` with the truth of an object as a constant; with both, in two branches, if that is not known.
 Object with_flag(Builder& b, const Object& flag, const std::function<Object(bool)>& use);
-/// Calls `use` with an axis of an array of some rank, counted from the front; raises `AxisError` as NumPy does.
-/// An axis that is known only at run time gives a branch for each.
+/// Calls `use` with an axis of an array of some rank, counted from the front; raises `AxisError` as NumPy
+/// does. An axis that is known only at run time gives a branch for each.
 Object with_axis(Builder& b, const Object& axis, int rank, const std::function<Object(int)>& use);
-/// The same for an int or a sequence of ints, in the order given; `None` means all. Repeats raise `ValueError`.
-Object with_axes(Builder& b, const Object& axes, int rank, const std::function<Object(const std::vector<int>&)>& use);
+/// The same for an int or a sequence of ints, in the order given; `None` means all. Repeats raise
+/// `ValueError`.
+Object with_axes(Builder& b, const Object& axes, int rank,
+                 const std::function<Object(const std::vector<int>&)>& use);
 
 /// The dtype that a `dtype=` argument names, or nothing for `None`.
 std::optional<DType> as_dtype(Builder& b, const Object& object);
@@ -35,12 +37,15 @@ Value as_extent(Value value);
 
 /// An array or a scalar, as it is; for a sequence or a range, a new array as `numpy.array` would make.
 Object as_operand(Builder& b, const Object& object);
-/// `numpy.array(object, dtype)` of a nested tuple or list of scalars and arrays, or of a range. Takes unions within.
+/// `numpy.array(object, dtype)` of a nested tuple or list of scalars and arrays, or of a range. Takes unions
+/// within.
 Object array_from_sequence(Builder& b, const Object& sequence, std::optional<DType> dtype = std::nullopt);
 
-/// A Python number, or a NumPy scalar, as a value of `dtype`, as NumPy converts an operand: a Python int must fit.
+/// A Python number, or a NumPy scalar, as a value of `dtype`, as NumPy converts an operand: a Python int must
+/// fit.
 Value convert_operand(Builder& b, const Object& scalar, DType dtype);
-/// The same as for `array[i] = scalar`, where more can go wrong: a float must be finite and fit to become an integer.
+/// The same as for `array[i] = scalar`, where more can go wrong: a float must be finite and fit to become an
+/// integer.
 Value convert_item(Builder& b, const Object& scalar, DType dtype);
 /// Python's `int()` of a float32 or float64, as an int64.
 Value truncate_to_int(Builder& b, Value real);

@@ -22,10 +22,11 @@ std::vector<std::string_view> words_of(std::string_view text) {
 const Routine* find_routine(std::string_view name) {
   static const auto registry = [] {
     std::unordered_map<std::string_view, const Routine*> by_name;
-    for (const Routines table : {object_routines(), iteration_routines(), number_routines(), aggregate_routines(), math_routines(),
-                                 elementwise_routines(), attribute_routines(), constructor_routines(), conversion_routines(),
- view_routines(), reshape_routines(), joining_routines(), statistics_routines(),
-                                 reduction_routines(), product_routines(), composite_routines()}) {
+    for (const Routines table :
+         {object_routines(), iteration_routines(), number_routines(), aggregate_routines(), math_routines(),
+          elementwise_routines(), attribute_routines(), constructor_routines(), conversion_routines(),
+          view_routines(), reshape_routines(), joining_routines(), statistics_routines(),
+          reduction_routines(), product_routines(), composite_routines()}) {
       for (const Routine& routine : table) {
         for (const std::string_view alias : words_of(routine.names)) {
           expect(by_name.emplace(alias, &routine).second, cat(alias, " is defined twice"));
@@ -71,13 +72,16 @@ Object with_plain_arguments(Builder& b, const Call& call, const std::function<Ob
 }
 
 Object invoke(Builder& b, const Routine& routine, std::string_view name, const Call& call) {
-  const auto build = [&](const Call& arguments) { return routine.build(b, Arguments(name, routine.signature, arguments)); };
+  const auto build = [&](const Call& arguments) {
+    return routine.build(b, Arguments(name, routine.signature, arguments));
+  };
   return routine.takes_unions ? build(call) : with_plain_arguments(b, call, build);
 }
 
 }  // namespace
 
-Arguments::Arguments(std::string_view routine, std::string_view signature, const Call& call) : routine_(routine) {
+Arguments::Arguments(std::string_view routine, std::string_view signature, const Call& call)
+    : routine_(routine) {
   auto next = call.positional.begin();
   bool takes_positional = true;
   std::size_t positional_only = 0;
@@ -86,7 +90,11 @@ Arguments::Arguments(std::string_view routine, std::string_view signature, const
     if (word == "/") {
       positional_only = slots_.size();
     } else if (word.starts_with('*')) {
-      if (word != "*") slots_.push_back({word.substr(1), Object::tuple({std::exchange(next, call.positional.end()), call.positional.end()}), true});
+      if (word != "*") {
+        slots_.push_back({word.substr(1),
+                          Object::tuple({std::exchange(next, call.positional.end()), call.positional.end()}),
+                          true});
+      }
       takes_positional = false;
     } else {
       if (!word.ends_with('=')) required.push_back(slots_.size());
@@ -94,14 +102,20 @@ Arguments::Arguments(std::string_view routine, std::string_view signature, const
       if (takes_positional && next != call.positional.end()) slot = {slot.name, *next++, true};
     }
   }
-  if (next != call.positional.end()) refuse(routine, " is not compiled with ", call.positional.size(), " positional arguments");
+  if (next != call.positional.end()) {
+    refuse(routine, " is not compiled with ", call.positional.size(), " positional arguments");
+  }
   for (const auto& [name, value] : call.keywords) {
     const auto slot = std::ranges::find(std::span(slots_).subspan(positional_only), name, &Slot::name);
-    if (std::to_address(slot) == std::to_address(slots_.end()) || slot->passed) refuse(routine, " is not compiled with the keyword ", name, "=");
+    if (std::to_address(slot) == std::to_address(slots_.end()) || slot->passed) {
+      refuse(routine, " is not compiled with the keyword ", name, "=");
+    }
     *slot = {slot->name, value, true};
   }
   for (const std::size_t position : required) {
-    if (!slots_[position].passed) refuse(routine, " is not compiled without its argument '", slots_[position].name, "'");
+    if (!slots_[position].passed) {
+      refuse(routine, " is not compiled without its argument '", slots_[position].name, "'");
+    }
   }
 }
 
@@ -115,9 +129,12 @@ const Object& Arguments::operator[](std::string_view parameter) const { return s
 
 bool Arguments::passed(std::string_view parameter) const { return slot(parameter).passed; }
 
-bool Arguments::takes(std::string_view parameter) const { return std::ranges::count(slots_, parameter, &Slot::name) != 0; }
+bool Arguments::takes(std::string_view parameter) const {
+  return std::ranges::count(slots_, parameter, &Slot::name) != 0;
+}
 
-std::vector<std::pair<std::string, Object>> Arguments::keywords(std::initializer_list<std::string_view> parameters) const {
+std::vector<std::pair<std::string, Object>> Arguments::keywords(
+    std::initializer_list<std::string_view> parameters) const {
   std::vector<std::pair<std::string, Object>> passed_on;
   for (const std::string_view parameter : parameters) {
     if (passed(parameter)) passed_on.emplace_back(parameter, (*this)[parameter]);
@@ -128,28 +145,38 @@ std::vector<std::pair<std::string, Object>> Arguments::keywords(std::initializer
 Object call(Builder& b, const Object& callee, const Call& arguments) {
   const std::string& name = callee.type.name;
   if (callee.is(Kind::Method)) {
-    const Object& receiver = callee.items.front();
-    Call bound = arguments;
-    bound.positional.insert(bound.positional.begin(), receiver);
-    return invoke(b, *find_member(receiver, name), cat(family_of(receiver), ".", name), bound);
+    // Where paths meet, a method of one object or of another becomes a method of their union.
+    return b.dispatch(callee.items.front(), [&](const Object& receiver) {
+      Call bound = arguments;
+      bound.positional.insert(bound.positional.begin(), receiver);
+      return invoke(b, *find_member(receiver, name), cat(family_of(receiver), ".", name), bound);
+    });
   }
   if (const Routine* routine = find_routine(name)) return invoke(b, *routine, name, arguments);
   constexpr std::string_view kNumpy = "numpy.";
-  const std::string_view ufunc_name = name.starts_with(kNumpy) ? std::string_view(name).substr(kNumpy.size()) : "";
+  const std::string_view ufunc_name =
+      name.starts_with(kNumpy) ? std::string_view(name).substr(kNumpy.size()) : "";
   if (!is_ufunc(ufunc_name)) refuse(name, " is not compiled");
-  return with_plain_arguments(b, arguments, [&](const Call& plain) { return call_ufunc(b, ufunc_name, plain); });
+  return with_plain_arguments(b, arguments,
+                              [&](const Call& plain) { return call_ufunc(b, ufunc_name, plain); });
 }
 
-Object call(Builder& b, std::string_view name, Objects positional, std::vector<std::pair<std::string, Object>> keywords) {
-  return call(b, Object::named(Kind::Builtin, std::string(name)), {std::move(positional), std::move(keywords)});
+Object call(Builder& b, std::string_view name, Objects positional,
+            std::vector<std::pair<std::string, Object>> keywords) {
+  return call(b, Object::named(Kind::Builtin, std::string(name)),
+              {std::move(positional), std::move(keywords)});
 }
 
 Object get_attribute(Builder& b, const Object& object, std::string_view name) {
   return b.dispatch(object, [&](const Object& owner) {
     const Routine* member = find_member(owner, name);
-    if (member != nullptr && member->signature == kProperty) return invoke(b, *member, cat(family_of(owner), ".", name), {{owner}});
+    if (member != nullptr && member->signature == kProperty) {
+      return invoke(b, *member, cat(family_of(owner), ".", name), {{owner}});
+    }
     if (member != nullptr) return Object::of(Kind::Method, {owner}, std::string(name));
-    if (owner.is(Kind::None) && !name.starts_with("__")) b.raise("AttributeError", "'NoneType' object has no attribute '", name, "'");
+    if (const auto type = class_name(owner); type && !b.host().has_attribute(*type, name)) {
+      b.raise("AttributeError", "'", type_name(owner), "' object has no attribute '", name, "'");
+    }
     refuse(owner.is(Kind::Builtin) ? owner.type.name : type_name(owner), ".", name, " is not compiled");
   });
 }

@@ -66,12 +66,12 @@ class Arguments {
 inline constexpr std::string_view kProperty = "self, /, *";
 
 struct Routine {
-  /// With spaces between. A function is "module.name" as its `__module__` and `__qualname__` have it. A method, whose
-  /// receiver is its first argument, is "ndarray.name", "generic.name" (NumPy scalars), ".name" (both of those),
-  /// "number.name" (Python numbers), "dtype.name", or that of a `Facade`: "finfo.name".
+  /// With spaces between. A function is "module.name" as its `__module__` and `__qualname__` have it. A
+  /// method, whose receiver is its first argument, is "ndarray.name", "generic.name" (NumPy scalars), ".name"
+  /// (both of those), "number.name" (Python numbers), "dtype.name", or that of a `Facade`: "finfo.name".
   std::string_view names;
-  /// As in Python, but with nothing after the `=` of a default: "a, /, axis=, *, keepdims=". A parameter that is not
-  /// listed is not compiled, so list only a prefix of the positional ones.
+  /// As in Python, but with nothing after the `=` of a default: "a, /, axis=, *, keepdims=". A parameter that
+  /// is not listed is not compiled, so list only a prefix of the positional ones.
   std::string_view signature;
   /// Writes what NumPy or CPython would do, raising what they would. Refuses what it is not sure of.
   Object (*build)(Builder&, const Arguments&);
@@ -102,7 +102,8 @@ Routines composite_routines();
 /// Calls a `Builtin`, which may be a ufunc, or a `Method`.
 Object call(Builder& b, const Object& callee, const Call& arguments);
 /// For writing one routine in terms of another: `call(b, "numpy.sum", {a}, {{"axis", axis}})`.
-Object call(Builder& b, std::string_view name, Objects positional, std::vector<std::pair<std::string, Object>> keywords = {});
+Object call(Builder& b, std::string_view name, Objects positional,
+            std::vector<std::pair<std::string, Object>> keywords = {});
 
 /// `object.name`, for any object but a module.
 Object get_attribute(Builder& b, const Object& object, std::string_view name);

@@ -2,6 +2,7 @@
 
 #include "ir/accumulator.h"
 #include "ir/arithmetic.h"
+#include "ir/linear.h"
 #include "ir/traverse.h"
 #include "ir/writer.h"
 #include "loops/dependence.h"
@@ -124,7 +125,7 @@ class LoopBuilder {
 
  private:
   void write(const Values& indices, const Write& write) {
-    writer_.add(Nest{indices, serial_indices(Access::of(write), indices), {write}});
+    writer_.add(Nest{indices, colliding_indices(write.subscripts, indices), {write}});
   }
 
   void fill(const Generate& generate, const Values& serial = {}) {

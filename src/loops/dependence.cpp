@@ -11,15 +11,6 @@ namespace {
 
 using namespace ir;
 
-/// Whether the subscript differs for each value of its one index. The step of a slice is never zero.
-bool is_injective(Value subscript) {
-  if (subscript.is(Op::Index)) return true;
-  if (!subscript.is(Op::Add) && !subscript.is(Op::Multiply)) return false;
-  const bool first_varies = !subscript[0]->indices.empty();
-  const bool second_varies = !subscript[1]->indices.empty();
-  return first_varies != second_varies && is_injective(subscript[first_varies ? 0 : 1]);
-}
-
 /// Whether no value of one subscript, at any point, equals a value of the other at any point.
 bool never_meet(Value a, Value b) {
   Values copies;
@@ -56,24 +47,13 @@ Value subscripts_may_meet(const Access& write, const Access& other) {
   return may_meet;
 }
 
-Values serial_indices(const Access& write, const Values& indices) {
-  Values serial = indices;
-  for (const Value subscript : write.subscripts) {
-    if (subscript->indices.size() == 1 && !subscript->reads && is_injective(subscript)) {
-      std::erase(serial, subscript->indices.front());
-    }
-  }
-  std::erase_if(serial, [](Value index) { return index[0].equals(1); });
-  return serial;
-}
-
 Dependence dependence(const Access& write, const Access& other, const Values& indices,
                       const Aliases& aliases) {
   if (!aliases.may_overlap(write.array, other.array)) return Dependence::None;
   // Writing the real or imaginary parts addresses the elements as the complex array does.
   const auto addressed = [](Value array) { return array.is(Op::Part) ? array[0] : array; };
   if (addressed(write.array) != addressed(other.array)) return Dependence::Unknown;
-  if (write.subscripts == other.subscripts && serial_indices(write, indices).empty()) {
+  if (write.subscripts == other.subscripts && colliding_indices(write.subscripts, indices).empty()) {
     return Dependence::SamePoint;
   }
   for (std::size_t axis = 0; axis < write.subscripts.size(); ++axis) {

@@ -29,7 +29,4 @@ Dependence dependence(const Access& write, const Access& other, const ir::Values
 /// axis.
 ir::Value subscripts_may_meet(const Access& write, const Access& other);
 
-/// The indices along which two points may write one element, and whose order therefore matters.
-ir::Values serial_indices(const Access& write, const ir::Values& indices);
-
 }  // namespace plait::loops

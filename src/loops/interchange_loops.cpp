@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "ir/linear.h"
 #include "ir/traverse.h"
 #include "loops/dependence.h"
 #include "loops/passes.h"
@@ -12,14 +13,14 @@ using namespace ir;
 /// Whether two accesses can touch one element only if they agree in each of the indices.
 bool stay_on_their_points(const Access& write, const Access& other, const Values& indices, Value trip) {
   if (write.array != other.array) return false;
-  Access shared{write.array};
+  Values shared;
   for (std::size_t axis = 0; axis < write.subscripts.size(); ++axis) {
     const Value subscript = write.subscripts[axis];
     if (subscript == other.subscripts[axis] && !depends_on(subscript, trip)) {
-      shared.subscripts.push_back(subscript);
+      shared.push_back(subscript);
     }
   }
-  return serial_indices(shared, indices).empty();
+  return colliding_indices(shared, indices).empty();
 }
 
 /// The body of a counted loop as one nest with a further, serial index, if that is all that the loop does.

@@ -86,16 +86,30 @@ class Outliner {
       sweep.effects.push_back({addresses_.place(write), spell(write.value)});
     }
     for (const Value total : nest.totals) sweep.folds.push_back(Sweep::Fold::of(spell(total)));
-    sweep = unroll_short_loops(std::move(sweep));
 
+    Values totals;
+    if (const auto flat = flatten_loops(sweep)) {
+      totals = writer.either(
+          flat->condition, [&] { return run(flat->sweep, writer); }, [&] { return run(sweep, writer); });
+    } else {
+      totals = run(sweep, writer);
+    }
+    for (std::size_t k = 0; k < totals.size(); ++k) values_[nest.results[k]] = totals[k];
+  }
+
+  /// Gives the result of each fold.
+  Values run(const Sweep& rolled, Writer& writer) {
+    const Sweep sweep = unroll_short_loops(rolled);
     const Value work =
         product(writer.pool(), extents_of(sweep.indices)) * sweep.work_per_point(writer.pool());
     const bool brief = work.integer().value_or(kMaxExtent) <= kMaxInlineWork ||
                        (sweep.indices.empty() && work.is(Op::Constant));
     const Scheduler::States states = brief ? Scheduler(writer, 0).run(sweep) : launch(sweep, work, writer);
-    for (std::size_t k = 0; k < states.size(); ++k) {
-      values_[nest.results[k]] = sweep.folds[k].accumulator.result(states[k]);
+    Values totals;
+    for (const Sweep::Fold& fold : sweep.folds) {
+      totals.push_back(fold.accumulator.result(states[totals.size()]));
     }
+    return totals;
   }
 
   Scheduler::States launch(const Sweep& sweep, Value work, Writer& writer) {

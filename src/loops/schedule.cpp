@@ -103,6 +103,12 @@ States Scheduler::carry(Value trips, const States& initial,
   return regroup(writer_.repeat(trips, flatten(initial), flat_step), initial);
 }
 
+States Scheduler::only_if(Value condition, const std::function<States()>& then, const States& otherwise) {
+  return regroup(writer_.either(
+                     condition, [&] { return flatten(then()); }, [&] { return flatten(otherwise); }),
+                 otherwise);
+}
+
 States Scheduler::run(const Sweep& sweep) {
   // What is hoisted out of an empty loop might be out of bounds.
   Value has_points = pool_.boolean(true);
@@ -110,8 +116,7 @@ States Scheduler::run(const Sweep& sweep) {
     has_points = has_points & (bounds_of(index).begin < bounds_of(index).end);
   }
   const States none = identities(sweep, lanes_of(sweep));
-  return regroup(
-      writer_.either(has_points, [&] { return flatten(descend(sweep, none)); }, flatten(none)), none);
+  return only_if(has_points, [&] { return descend(sweep, none); }, none);
 }
 
 States Scheduler::descend(const Sweep& unsettled, const States& states) {
@@ -178,9 +183,9 @@ States Scheduler::run_piece(const Sweep& sweep, const std::vector<int>& widths, 
           const Accumulator& accumulator = sweep.folds[k].accumulator;
           sums[k] = accumulator.combine(totals[k], combine_lanes(accumulator, sums[k]));
         }
-        return flatten(sums);
+        return sums;
       };
-      totals = regroup(writer_.either(trips > 0, add_vectors, flatten(totals)), totals);
+      totals = only_if(trips > 0, add_vectors, totals);
     }
     begin = begin + trips * width;
   }
@@ -202,8 +207,8 @@ States Scheduler::run_point(const Sweep& point, const States& states, int lanes)
   // Masks tend to come in runs, so a vector with nothing selected is worth skipping.
   Rewriter known;
   known.replace(mask, evaluate(mask));
-  const auto selected = [&] { return flatten(run_all(point.rewritten(known, /*keep_places=*/true))); };
-  return regroup(writer_.either(any_lane(known(mask)), selected, flatten(states)), states);
+  return only_if(
+      any_lane(known(mask)), [&] { return run_all(point.rewritten(known, /*keep_places=*/true)); }, states);
 }
 
 ValueMap<Value> Scheduler::run_reductions(const Values& expressions) {

@@ -38,6 +38,8 @@ class Scheduler {
   States carry(ir::Value trips, const States& initial,
                const std::function<States(ir::Value, const States&)>& step);
 
+  States only_if(ir::Value condition, const std::function<States()>& then, const States& otherwise);
+
   States descend(const Sweep& sweep, const States& states);
   States run_in_pieces(const Sweep& sweep, const States& states);
   States run_piece(const Sweep& sweep, const std::vector<int>& widths, ir::Value begin, ir::Value end);

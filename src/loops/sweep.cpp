@@ -59,6 +59,33 @@ Value unroll_reduce(Value total) {
   return accumulator.for_short_runs().reduction == Reduction::Sum ? value + 0 : value;
 }
 
+/// Whether each index is only multiplied by something invariant, and added.
+bool is_affine(Value value) {
+  if (value->indices.empty() || value.is(Op::Index)) return true;
+  const bool scales = value.is(Op::Multiply) && (value[0]->indices.empty() || value[1]->indices.empty());
+  return (scales || value.is(Op::Add)) && is_affine(value[0]) && is_affine(value[1]);
+}
+
+/// The offsets and positions, if those are all that use the indices.
+std::optional<Values> addresses_in(const Sweep& sweep) {
+  Values addresses;
+  Values computed;
+  for (const auto& [place, value] : sweep.effects) computed.insert(computed.end(), {place, value});
+  for (const Sweep::Fold& fold : sweep.folds) {
+    computed.push_back(fold.value);
+    addresses.push_back(fold.position);
+  }
+  bool only_addresses = true;
+  walk(computed, [&](Value part) {
+    only_addresses &= !part.is(Op::Index) && !part.is(Op::Reduce);
+    const bool is_direct = part.is(Op::Fetch) && !part[1]->reads;
+    if (is_direct) addresses.push_back(part[1]);
+    return !is_direct && !part->indices.empty();
+  });
+  return only_addresses && std::ranges::all_of(addresses, is_affine) ? std::optional(addresses)
+                                                                     : std::nullopt;
+}
+
 Value work_of(Pool& pool, std::span<const Value> expressions) {
   Value work = pool.integer(1);
   walk(expressions, [&](Value value) {
@@ -108,6 +135,38 @@ Sweep unroll_short_loops(Sweep sweep) {
   sweep = sweep.rewritten(reductions);
   for (const Value index : short_loops(sweep)) sweep = unroll(sweep, index);
   return sweep;
+}
+
+std::optional<Flattened> flatten_loops(const Sweep& sweep) {
+  const auto addresses =
+      sweep.indices.size() > 1 && sweep.serial.empty() ? addresses_in(sweep) : std::nullopt;
+  if (!addresses) return std::nullopt;
+  Pool& pool = sweep.indices.front().pool();
+  const Values extents = extents_of(sweep.indices);
+  Values point(extents.size(), pool.integer(0));
+
+  Value gapless = pool.boolean(true);
+  for (const Value address : *addresses) {
+    const auto step_along = [&](std::size_t axis) {
+      Values next = point;
+      next[axis] = pool.integer(1);
+      return substitute(address, sweep.indices, next) - substitute(address, sweep.indices, point);
+    };
+    for (std::size_t axis = 1; axis < extents.size(); ++axis) {
+      const Value row = step_along(axis) * extents[axis];
+      // An operand that is broadcast is not worth a test.
+      if (step_along(axis).equals(0) != step_along(axis - 1).equals(0)) return std::nullopt;
+      gapless = gapless & eq(step_along(axis - 1), row);
+    }
+  }
+  if (gapless.equals(0)) return std::nullopt;
+
+  point.back() = pool.index(product(pool, extents));
+  Rewriter join;
+  join.replace(sweep.indices, point);
+  Flattened flat{sweep.rewritten(join), gapless};
+  flat.sweep.indices = {point.back()};
+  return flat;
 }
 
 }  // namespace plait::loops

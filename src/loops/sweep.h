@@ -1,6 +1,7 @@
 // A nest on its way to machine form: its accesses are addresses, and its short loops are unrolled.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "ir/accumulator.h"
@@ -40,5 +41,15 @@ struct Sweep {
 /// Unrolls loops and reductions of a small constant extent, such as those over the coordinates in an (n, 3)
 /// array. What their points have in common is then one expression, and the loop left innermost is a long one.
 Sweep unroll_short_loops(Sweep sweep);
+
+/// A sweep as a single loop, which does the same if `condition` holds at run time.
+struct Flattened {
+  Sweep sweep;
+  ir::Value condition;
+};
+
+/// Joins all the loops, if the indices only address memory and the rows of every array may follow without a
+/// gap. Short rows then cost nothing, in vectors or in threads.
+std::optional<Flattened> flatten_loops(const Sweep& sweep);
 
 }  // namespace plait::loops

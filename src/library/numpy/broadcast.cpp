@@ -8,7 +8,9 @@ namespace {
 Object shapes_text(Builder& b, const Objects& operands) {
   Objects parts;
   for (const Object& operand : operands) {
-    if (operand.is(Kind::Array)) parts.insert(parts.end(), {Builder::text(ShapeText{b.known(operand).shape()}), Builder::text(" ")});
+    if (operand.is(Kind::Array)) {
+      parts.insert(parts.end(), {Builder::text(ShapeText{b.known(operand).shape()}), Builder::text(" ")});
+    }
   }
   return Object::of(Kind::Text, std::move(parts));
 }
@@ -38,7 +40,8 @@ Values broadcast_shape(Builder& b, const Objects& operands, std::string_view exc
       const Value second_yields = b.known(eq(own, 1));
       const Value compatible = b.known(eq(so_far, own) | first_yields | second_yields);
       if (!compatible.equals(1)) {
-        b.require(compatible, exception, "operands could not be broadcast together with shapes ", shapes_text(b, operands));
+        b.require(compatible, exception, "operands could not be broadcast together with shapes ",
+                  shapes_text(b, operands));
       }
       if (second_yields.equals(1)) continue;
       extent = second_yields.equals(0) && !first_yields.equals(0) ? own : select(first_yields, own, so_far);
@@ -50,8 +53,8 @@ Values broadcast_shape(Builder& b, const Objects& operands, std::string_view exc
 
 void require_broadcastable(Builder& b, const Object& operand, const Values& shape) {
   const auto require = [&](Value condition) {
-    b.require(condition, "ValueError", "could not broadcast input array from shape ", ShapeText{operand.shape()},
-              " into shape ", ShapeText{shape});
+    b.require(condition, "ValueError", "could not broadcast input array from shape ",
+              ShapeText{operand.shape()}, " into shape ", ShapeText{shape});
   };
   require(b.pool().boolean(operand.rank() <= std::ssize(shape)));
   for (int axis = 0; axis < operand.rank(); ++axis) {
@@ -60,13 +63,15 @@ void require_broadcastable(Builder& b, const Object& operand, const Values& shap
   }
 }
 
-Values broadcast_subscripts(Builder& b, const Object& operand, const Values& shape, const Values& subscripts) {
+Values broadcast_subscripts(Builder& b, const Object& operand, const Values& shape,
+                            const Values& subscripts) {
   Values own;
   for (int axis = 0; axis < operand.rank(); ++axis) {
     const std::size_t outer = shape.size() - operand.rank() + axis;
     const Value extent = b.known(operand.extent(axis));
     const Value full = b.known(shape[outer]);
-    own.push_back(b.known(eq(extent, full)).equals(1) ? subscripts[outer] : stretch(subscripts[outer], extent, full));
+    own.push_back(b.known(eq(extent, full)).equals(1) ? subscripts[outer]
+                                                      : stretch(subscripts[outer], extent, full));
   }
   return own;
 }
@@ -75,8 +80,8 @@ Value broadcast_at(Builder& b, const Object& operand, const Values& shape, const
   return operand.at(broadcast_subscripts(b, operand, shape, subscripts));
 }
 
-/// An insertion sort from the innermost axis outwards, as in NumPy's iterator: an axis moves inside another only if
-/// some operand has it there and none objects.
+/// An insertion sort from the innermost axis outwards, as in NumPy's iterator: an axis moves inside another
+/// only if some operand has it there and none objects.
 AxisOrder keep_order(const Objects& operands, int rank) {
   AxisOrder inner_first;
   for (int axis = rank - 1; axis >= 0; --axis) {
@@ -85,7 +90,9 @@ AxisOrder keep_order(const Objects& operands, int rank) {
       --other;
       std::optional<bool> moves;
       for (const Object& operand : operands) {
-        if (const auto inside = is_inside(operand, rank, axis, *other)) moves = *inside && moves.value_or(true);
+        if (const auto inside = is_inside(operand, rank, axis, *other)) {
+          moves = *inside && moves.value_or(true);
+        }
       }
       if (moves == false) break;
       if (moves) place = other;

@@ -1,7 +1,7 @@
 // NumPy's rules for the shape and the memory order of an elementwise result.
 //
-// Operands are arrays or scalars. Extents that cannot be 1 are checked to be equal, and are the same value from then
-// on; only where one may be 1 is broadcasting left to run time.
+// Operands are arrays or scalars. Extents that cannot be 1 are checked to be equal, and are the same value
+// from then on; only where one may be 1 is broadcasting left to run time.
 #pragma once
 
 #include "library/routine.h"

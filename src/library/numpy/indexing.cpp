@@ -20,8 +20,8 @@ Value checked_subscript(Builder& b, Value given, Value extent, int axis) {
   const Value above = b.known(given >= -extent);
   const Value below = b.known(given < extent);
   const bool one_test = above.equals(1) || below.equals(1);
-  b.require(one_test ? above & below : cast(wrapped, DType::UInt64) < cast(extent, DType::UInt64), "IndexError", "index ",
-            given, " is out of bounds for axis ", axis, " with size ", extent);
+  b.require(one_test ? above & below : cast(wrapped, DType::UInt64) < cast(extent, DType::UInt64),
+            "IndexError", "index ", given, " is out of bounds for axis ", axis, " with size ", extent);
   return wrapped;
 }
 
@@ -31,12 +31,19 @@ bool is_mask(const Object& item) { return item.is(Kind::Array) && item.dtype() =
 Object normalize(Builder& b, const Object& item) {
   const bool listed = item.is_sequence() || item.is(Kind::Range);
   if (item.is(Kind::Range)) return array_from_sequence(b, item, DType::Int64);
-  const Object plain = listed ? (item.items.empty() ? b.empty(DType::Int64, {b.integer(0)}, {0}) : as_operand(b, item)) : item;
-  if (plain.is(Kind::None) || plain.is(Kind::Ellipsis) || plain.is(Kind::Slice) || plain.is(Kind::BigInt)) return plain;
+  const Object plain =
+      listed ? (item.items.empty() ? b.empty(DType::Int64, {b.integer(0)}, {0}) : as_operand(b, item)) : item;
+  if (plain.is(Kind::None) || plain.is(Kind::Ellipsis) || plain.is(Kind::Slice) || plain.is(Kind::BigInt)) {
+    return plain;
+  }
   const bool numeric = plain.is_scalar() || plain.is(Kind::Array);
-  if (numeric && plain.dtype() == DType::Bool && plain.rank() == 0) refuse("a single bool is used as an index");
+  if (numeric && plain.dtype() == DType::Bool && plain.rank() == 0) {
+    refuse("a single bool is used as an index");
+  }
   if (!numeric || is_inexact(plain.dtype())) {
-    b.raise("IndexError", "only integers, slices (`:`), ellipsis (`...`), numpy.newaxis (`None`) and integer or boolean arrays are valid indices");
+    b.raise("IndexError",
+            "only integers, slices (`:`), ellipsis (`...`), numpy.newaxis (`None`) and integer or boolean "
+            "arrays are valid indices");
   }
   return plain;
 }
@@ -62,7 +69,8 @@ class Indexer {
     }
     if (!picking.empty() && picking.back() - picking.front() + 1 != picking.size()) first_picked_ = 0;
     if (gathers()) picked_shape_ = broadcast_shape(b, index_arrays_, "IndexError");
-    shape_.insert(shape_.begin() + static_cast<int>(first_picked_), picked_shape_.begin(), picked_shape_.end());
+    shape_.insert(shape_.begin() + static_cast<int>(first_picked_), picked_shape_.begin(),
+                  picked_shape_.end());
     is_element_ = shape_.empty() && (!has_ellipsis || gathers());
   }
 
@@ -76,11 +84,14 @@ class Indexer {
     Values result;
     for (const Axis& axis : axes_) {
       if (axis.index_array < 0) {
-        result.push_back(axis.slice < 0 ? axis.start : axis.start + axis.step * point[result_axis(axis.slice)]);
+        result.push_back(axis.slice < 0 ? axis.start
+                                        : axis.start + axis.step * point[result_axis(axis.slice)]);
         continue;
       }
-      const Value given = cast(broadcast_at(b_, index_arrays_[axis.index_array], picked_shape_, picked), DType::Int64);
-      result.push_back(axis.from_mask ? given : wrap_subscript(given, array_.extent(static_cast<int>(result.size()))));
+      const Value given =
+          cast(broadcast_at(b_, index_arrays_[axis.index_array], picked_shape_, picked), DType::Int64);
+      result.push_back(
+          axis.from_mask ? given : wrap_subscript(given, array_.extent(static_cast<int>(result.size()))));
     }
     return result;
   }
@@ -88,7 +99,9 @@ class Indexer {
   /// NumPy goes through the index arrays outermost, and lays a copy out that way too.
   [[nodiscard]] AxisOrder order() const {
     AxisOrder order;
-    for (std::size_t k = 0; k < picked_shape_.size(); ++k) order.push_back(static_cast<int>(first_picked_ + k));
+    for (const int axis : keep_order(index_arrays_, static_cast<int>(picked_shape_.size()))) {
+      order.push_back(static_cast<int>(first_picked_) + axis);
+    }
     for (const int source : array_.layout()) {
       if (axes_[source].slice >= 0) order.push_back(result_axis(axes_[source].slice));
     }
@@ -107,13 +120,16 @@ class Indexer {
       const auto extreme = [&](ir::Reduction reduction) {
         const Builder::Domain points = b_.domain(indices.shape());
         const Value index = cast(indices.at(points.subscripts), DType::Int64);
-        return b_.evaluate(indices.rank() == 0 ? index : reduce(reduction, ir::in_order(points.indices, indices.layout()), index));
+        return b_.evaluate(indices.rank() == 0
+                               ? index
+                               : reduce(reduction, ir::in_order(points.indices, indices.layout()), index));
       };
       const Value least = extreme(ir::Reduction::Minimum);
       const Value most = extreme(ir::Reduction::Maximum);
       const Value extent = array_.extent(position);
-      b_.require(unused | ((least >= -extent) & (most < extent)), "IndexError", "index ", select(most < extent, least, most),
-                 " is out of bounds for axis ", position, " with size ", extent);
+      b_.require(unused | ((least >= -extent) & (most < extent)), "IndexError", "index ",
+                 select(most < extent, least, most), " is out of bounds for axis ", position, " with size ",
+                 extent);
     }
   }
 
@@ -132,13 +148,16 @@ class Indexer {
   }
 
   [[nodiscard]] int count_skipped_axes(const Objects& items) const {
-    if (std::ranges::count(items, Kind::Ellipsis, &Object::kind) > 1) b_.raise("IndexError", "an index can only have a single ellipsis ('...')");
+    if (std::ranges::count(items, Kind::Ellipsis, &Object::kind) > 1) {
+      b_.raise("IndexError", "an index can only have a single ellipsis ('...')");
+    }
     int used = 0;
     for (const Object& item : items) {
       if (!item.is(Kind::None) && !item.is(Kind::Ellipsis)) used += is_mask(item) ? item.rank() : 1;
     }
     if (used > array_.rank()) {
-      b_.raise("IndexError", "too many indices for array: array is ", array_.rank(), "-dimensional, but ", used, " were indexed");
+      b_.raise("IndexError", "too many indices for array: array is ", array_.rank(), "-dimensional, but ",
+               used, " were indexed");
     }
     return array_.rank() - used;
   }
@@ -166,10 +185,11 @@ class Indexer {
       for (int axis = 0; axis < item.rank(); ++axis) {
         const Value own = b_.known(item.extent(axis));
         const Value extent = array_.extent(next_axis() + axis);
-        b_.require(eq(own, extent) | eq(own, 0), "IndexError", "boolean index did not match indexed array along axis ",
-                   next_axis() + axis, "; size of axis is ", extent, " but size of corresponding boolean axis is ", own);
+        b_.require(eq(own, extent) | eq(own, 0), "IndexError",
+                   "boolean index did not match indexed array along axis ", next_axis() + axis,
+                   "; size of axis is ", extent, " but size of corresponding boolean axis is ", own);
       }
-      for (const Object& indices : b_.nonzero(item)) add_index_array(indices, true);
+      for (const Object& indices : b_.selection(item)) add_index_array(indices, true);
     } else if (item.is(Kind::Array)) {
       add_index_array(item, false);
     } else {
@@ -196,16 +216,15 @@ Object prepare_value(Builder& b, const Object& value, const Indexer& target, DTy
   }
   const Object source = listed ? array_from_sequence(b, value, dtype) : value;
   if (source.is(Kind::Union)) refuse("a sequence whose items vary in type is assigned to an array");
-  if (is_complex(source.dtype()) && !is_complex(dtype) && dtype != DType::Bool) {
-    refuse("a complex array is assigned to a real one, for which NumPy warns");
-  }
   const int extra = source.rank() - static_cast<int>(target.shape().size());
   if (extra <= 0) return source;
-  if (listed || target.is_element() || target.gathers()) refuse("a sequence is assigned to a place of lower rank");
+  if (listed || target.is_element() || (target.gathers() && target.shape().size() < 2)) {
+    refuse("a sequence is assigned to a place of lower rank");
+  }
   const Values shape = source.shape();
   for (int axis = 0; axis < extra; ++axis) {
-    b.require(eq(shape[axis], 1), "ValueError", "could not broadcast input array from shape ", ShapeText{shape},
-              " into shape ", ShapeText{target.shape()});
+    b.require(eq(shape[axis], 1), "ValueError", "could not broadcast input array from shape ",
+              ShapeText{shape}, " into shape ", ShapeText{target.shape()});
   }
   return b.view(source, {shape.begin() + extra, shape.end()},
                 [&](const Values& at) { return ir::concatenate(Values(extra, b.integer(0)), at); });
@@ -234,13 +253,15 @@ Selection resolve_slice(Builder& b, const Object& slice, Value length) {
   const Value modest_step = min(max(step, -ir::kMaxExtent), ir::kMaxExtent);
   const Value pace = max(select(backwards, -modest_step, modest_step), 1);
   const Value span = max(select(backwards, start - stop, stop - start), 0);
-  return {start, modest_step, pace.equals(1) ? span : as_extent((span + pace - 1) / pace)};
+  // In this form the step is seen not to be zero.
+  return {start, select(backwards, -pace, pace), pace.equals(1) ? span : as_extent((span + pace - 1) / pace)};
 }
 
 Object row_of(Builder& b, const Object& array, Value position) {
   if (array.rank() == 1) return Object::scalar(b.evaluate(array.at({&position, 1})));
   const Values shape = array.shape();
-  return b.view(array, {shape.begin() + 1, shape.end()}, [&](const Values& at) { return ir::concatenate({position}, at); });
+  return b.view(array, {shape.begin() + 1, shape.end()},
+                [&](const Values& at) { return ir::concatenate({position}, at); });
 }
 
 Object index_array(Builder& b, const Object& array, const Object& key) {
@@ -257,8 +278,9 @@ void assign_to_array(Builder& b, const Object& array, const Object& key, const O
   const Object source = prepare_value(b, value, indexer, array.dtype());
   require_broadcastable(b, source, indexer.shape());
   indexer.check_index_arrays();
-  b.scatter(array, indexer.shape(), indexer.order(), [&](const Values& at) { return indexer.subscripts(at); },
-            [&](const Values& at) { return cast(broadcast_at(b, source, indexer.shape(), at), array.dtype()); });
+  b.scatter(
+      array, indexer.shape(), indexer.order(), [&](const Values& at) { return indexer.subscripts(at); },
+      [&](const Values& at) { return cast(broadcast_at(b, source, indexer.shape(), at), array.dtype()); });
 }
 
 }  // namespace plait::library

@@ -16,30 +16,48 @@ class Nesting {
  public:
   Nesting(Builder& b, const Object& sequence) : b_(b) { gather(sequence, {}); }
 
-  [[nodiscard]] DType promoted_dtype() const {
-    std::vector<graph::Operand> operands;
-    for (const Leaf& leaf : leaves_) operands.push_back({leaf.object.dtype()});
-    return operands.empty() ? DType::Float64 : b_.host().result_type(operands);
+  /// A dtype, or a union of them if the leaves are unions.
+  [[nodiscard]] Object promoted_dtype() const {
+    std::vector<graph::Operand> fixed;
+    for (const Leaf& leaf : leaves_) {
+      if (!leaf.object.is(Kind::Union)) fixed.push_back({leaf.object.dtype()});
+    }
+    if (leaves_.empty()) return Object::dtype_object(DType::Float64);
+    Object promoted = Object::dtype_object(fixed.empty() ? DType::Bool : b_.host().result_type(fixed));
+    for (const Leaf& leaf : leaves_) {
+      if (!leaf.object.is(Kind::Union)) continue;
+      promoted = b_.dispatch_all({promoted, leaf.object}, [&](const Objects& both) {
+        return Object::dtype_object(
+            b_.host().result_type(std::vector<graph::Operand>{{both[0].dtype()}, {both[1].dtype()}}));
+      });
+    }
+    return promoted;
   }
 
   Object build(DType dtype) {
     const AxisOrder order = ir::c_order(shape_.size());
     for (Leaf& leaf : leaves_) {
-      if (!leaf.object.is(Kind::Array)) leaf.object = Object::scalar(convert_item(b_, leaf.object, dtype));
+      if (leaf.object.is(Kind::Array)) continue;
+      leaf.object = b_.dispatch(
+          leaf.object, [&](const Object& one) { return Object::scalar(convert_item(b_, one, dtype)); });
     }
     const auto is_scalar = [](const Leaf& leaf) { return leaf.object.is_scalar(); };
-    if (shape_.size() == 1 && !leaves_.empty() && leaves_.size() <= kMaxSelected && std::ranges::all_of(leaves_, is_scalar)) {
+    if (shape_.size() == 1 && !leaves_.empty() && leaves_.size() <= kMaxSelected &&
+        std::ranges::all_of(leaves_, is_scalar)) {
       return b_.generate(shape_, order, [&](const Values& at) {
         Value chosen = leaves_.back().object.value();
-        for (const Leaf& leaf : leaves_) chosen = select(eq(at[0], leaf.position[0]), leaf.object.value(), chosen);
+        for (const Leaf& leaf : leaves_) {
+          chosen = select(eq(at[0], leaf.position[0]), leaf.object.value(), chosen);
+        }
         return chosen;
       });
     }
     const Object array = b_.empty(dtype, shape_, order);
     for (const Leaf& leaf : leaves_) {
-      b_.scatter(array, leaf.object.shape(), ir::c_order(leaf.object.rank()),
-                 [&](const Values& at) { return ir::concatenate(leaf.position, at); },
-                 [&](const Values& at) { return cast(leaf.object.at(at), dtype); });
+      b_.scatter(
+          array, leaf.object.shape(), ir::c_order(leaf.object.rank()),
+          [&](const Values& at) { return ir::concatenate(leaf.position, at); },
+          [&](const Values& at) { return cast(leaf.object.at(at), dtype); });
     }
     return array;
   }
@@ -59,7 +77,8 @@ class Nesting {
       return;
     }
     if (object.is(Kind::Range)) refuse("a range within a sequence is made into an array");
-    if (!object.is_scalar() && !object.is(Kind::Array) && !object.is_sequence() && !object.is(Kind::BigInt)) {
+    if (!object.is_scalar() && !object.is(Kind::Array) && !object.is_sequence() && !object.is(Kind::BigInt) &&
+        !object.is(Kind::Union)) {
       refuse("a ", type_name(object), " is made into an array");
     }
     const Values own = object.is_sequence() ? Values{b_.integer(0)} : object.shape();
@@ -75,7 +94,8 @@ class Nesting {
   }
 
   void ragged(Value regular) {
-    b_.require(regular, "ValueError", "setting an array element with a sequence. The requested array has an inhomogeneous shape.");
+    b_.require(regular, "ValueError",
+               "setting an array element with a sequence. The requested array has an inhomogeneous shape.");
   }
 
   Builder& b_;
@@ -85,30 +105,37 @@ class Nesting {
 };
 
 Object array_from_range(Builder& b, const Object& range, std::optional<DType> dtype) {
-  if (dtype && *dtype != DType::Int64 && !is_inexact(*dtype)) refuse("a range is made into an array of ", name_of(*dtype));
+  if (dtype && *dtype != DType::Int64 && !is_inexact(*dtype)) {
+    refuse("a range is made into an array of ", name_of(*dtype));
+  }
   const Sequence numbers = iterate(b, range);
   const Values shape = as_shape(b, Object::number(numbers.length), DType::Int64);
   const auto make = [&](DType element) {
-    return b.generate(shape, {0}, [&](const Values& at) { return convert_operand(b, numbers.item(at[0]), element); });
+    return b.generate(shape, {0},
+                      [&](const Values& at) { return convert_operand(b, numbers.item(at[0]), element); });
   };
   if (dtype) return make(*dtype);
-  return b.branch(numbers.length > 0, [&] { return make(DType::Int64); }, [&] { return make(DType::Float64); });
+  return b.branch(
+      numbers.length > 0, [&] { return make(DType::Int64); }, [&] { return make(DType::Float64); });
 }
 
 }  // namespace
 
 Object array_from_sequence(Builder& b, const Object& sequence, std::optional<DType> dtype) {
-  // Whose scalar it is matters only if it has to be converted to an integer.
-  const Object plain = dtype && is_integer(*dtype) ? sequence : ignoring_origin(sequence);
-  return b.dispatch_all({plain}, [&](const Objects& cases) {
+  const auto make = [&](const Objects& cases) {
     if (cases[0].is(Kind::Range)) return array_from_range(b, cases[0], dtype);
-    if (!dtype) {
-      for_each_object(cases[0], [](const Object& item) {
-        if (item.is(Kind::BigInt)) refuse("an int of more than 64 bits is made into an array without a dtype");
-      });
-    }
-    Nesting nesting(b, cases[0]);
-    return nesting.build(dtype ? *dtype : nesting.promoted_dtype());
+    for_each_object(cases[0], [&](const Object& item) {
+      if (!dtype && item.is(Kind::BigInt)) {
+        refuse("an int of more than 64 bits is made into an array without a dtype");
+      }
+    });
+    const Nesting nesting(b, cases[0]);
+    return b.dispatch(dtype ? Object::dtype_object(*dtype) : nesting.promoted_dtype(),
+                      [&](const Object& element) { return Nesting(nesting).build(element.dtype()); });
+  };
+  // Unions of scalars are taken one at a time, since there may be many.
+  return b.dispatch_all({sequence}, make, [](const Object& cases) {
+    return !std::ranges::all_of(cases.items, &Object::is_scalar);
   });
 }
 
@@ -116,7 +143,9 @@ Object as_operand(Builder& b, const Object& object) {
   if (object.is_scalar() || object.is(Kind::Array) || object.is(Kind::BigInt)) return object;
   if (!is_nested(object)) refuse("a ", type_name(object), " is used as an array");
   const Object array = array_from_sequence(b, object);
-  if (array.is(Kind::Union)) refuse("a ", type_name(object), " whose dtype depends on the data is used as an array");
+  if (array.is(Kind::Union)) {
+    refuse("a ", type_name(object), " whose dtype depends on the data is used as an array");
+  }
   return array;
 }
 

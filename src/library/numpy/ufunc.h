@@ -14,9 +14,12 @@ bool is_ufunc(std::string_view name);
 Object call_ufunc(Builder& b, std::string_view name, const Call& arguments);
 
 /// For writing composites: `ufunc(b, "add", {x, y})`. With `out`, writes there and gives `out`.
-Object ufunc(Builder& b, std::string_view name, const Objects& inputs, const std::optional<Object>& out = std::nullopt);
+Object ufunc(Builder& b, std::string_view name, const Objects& inputs,
+             const std::optional<Object>& out = std::nullopt);
 
-/// `base ** exponent` or `base **= exponent` where one of them is NumPy's. It differs from `numpy.power` in corners.
-Object power_operator(Builder& b, const Object& base, const Object& exponent, const std::optional<Object>& out);
+/// `base ** exponent` or `base **= exponent` where one of them is NumPy's. It differs from `numpy.power` in
+/// corners.
+Object power_operator(Builder& b, const Object& base, const Object& exponent,
+                      const std::optional<Object>& out);
 
 }  // namespace plait::library

@@ -26,7 +26,8 @@ Value range_length(Builder& b, Value start, Value stop, Value step) {
 Sequence iterate_range(Builder& b, const Object& range) {
   const Value start = range.items[0].value();
   const Value step = range.items[2].value();
-  return {range_length(b, start, range.items[1].value(), step), [=](Value k) { return Object::number(start + k * step); }};
+  return {range_length(b, start, range.items[1].value(), step),
+          [=](Value k) { return Object::number(start + k * step); }};
 }
 
 Sequence iterate_items(Builder& b, const Objects& items) {
@@ -62,7 +63,8 @@ Sequence iterate_iterator(Builder& b, const Object& iterator) {
     return outer;
   }
   outer.item = [&b, inner = outer, start = iterator.items[1]](Value position) {
-    return Object::tuple({number_binary(b, syntax::BinaryOperator::Add, start, Object::number(position)), inner.item(position)});
+    return Object::tuple({number_binary(b, syntax::BinaryOperator::Add, start, Object::number(position)),
+                          inner.item(position)});
   };
   return outer;
 }
@@ -90,7 +92,9 @@ Object build_enumerate(Builder& b, const Arguments& arguments) {
 
 Object build_reversed(Builder& b, const Arguments& arguments) {
   const Object& sequence = arguments["sequence"];
-  if (sequence.is(Kind::Iterator)) b.raise("TypeError", "'", type_name(sequence), "' object is not reversible");
+  if (sequence.is(Kind::Iterator)) {
+    b.raise("TypeError", "'", type_name(sequence), "' object is not reversible");
+  }
   return make_iterator(b, "reversed", {sequence});
 }
 
@@ -126,7 +130,8 @@ Sequence iterate(Builder& b, const Object& iterable) {
     case Kind::Iterator: return iterate_iterator(b, iterable);
     case Kind::Array:
       if (iterable.rank() == 0) b.raise("TypeError", "iteration over a 0-d array");
-      return {b.known(iterable.extent(0)), [&b, iterable](Value position) { return row_of(b, iterable, position); }};
+      return {b.known(iterable.extent(0)),
+              [&b, iterable](Value position) { return row_of(b, iterable, position); }};
     case Kind::None:
     case Kind::Number:
     case Kind::Scalar: b.raise("TypeError", "'", type_name(iterable), "' object is not iterable");
@@ -142,14 +147,19 @@ Objects items_of(Builder& b, const Object& iterable) {
 }
 
 Objects unpack(Builder& b, const Object& iterable, int count) {
-  return b.dispatch(iterable, [&](const Object& plain) {
-    const Sequence sequence = iterate(b, plain);
-    b.require(sequence.length <= count, "ValueError", "too many values to unpack (expected ", count, ")");
-    b.require(eq(sequence.length, count), "ValueError", "not enough values to unpack (expected ", count, ", got ", sequence.length, ")");
-    Objects items;
-    for (int k = 0; k < count; ++k) items.push_back(sequence.item(b.integer(k)));
-    return Object::tuple(std::move(items));
-  }).items;
+  return b
+      .dispatch(iterable,
+                [&](const Object& plain) {
+                  const Sequence sequence = iterate(b, plain);
+                  b.require(sequence.length <= count, "ValueError", "too many values to unpack (expected ",
+                            count, ")");
+                  b.require(eq(sequence.length, count), "ValueError",
+                            "not enough values to unpack (expected ", count, ", got ", sequence.length, ")");
+                  Objects items;
+                  for (int k = 0; k < count; ++k) items.push_back(sequence.item(b.integer(k)));
+                  return Object::tuple(std::move(items));
+                })
+      .items;
 }
 
 }  // namespace plait::library

@@ -19,23 +19,25 @@ Object build_len(Builder& b, const Arguments& arguments) {
 }
 
 Object build_slice(Builder& /*b*/, const Arguments& arguments) {
-  if (!arguments.passed("second")) return Object::of(Kind::Slice, {Object::none(), arguments["first"], Object::none()});
+  if (!arguments.passed("second")) {
+    return Object::of(Kind::Slice, {Object::none(), arguments["first"], Object::none()});
+  }
   return Object::of(Kind::Slice, {arguments["first"], arguments["second"], arguments["step"]});
 }
 
 Object sequence_of(Builder& b, Kind kind, const Arguments& arguments) {
   if (!arguments.passed("iterable")) return Object::of(kind);
-  return b.dispatch(arguments["iterable"], [&](const Object& iterable) { return Object::of(kind, items_of(b, iterable)); });
+  return b.dispatch(arguments["iterable"],
+                    [&](const Object& iterable) { return Object::of(kind, items_of(b, iterable)); });
 }
 
 std::string class_of(const Object& object) {
-  const bool plain = object.is_scalar() || object.is_sequence() || object.is(Kind::Array) || object.is(Kind::None) ||
-                     object.is(Kind::String) || object.is(Kind::Slice) || object.is(Kind::Range) || object.is(Kind::BigInt);
-  if (!plain) refuse("the type of a ", type_name(object), " is asked for");
-  return cat(object.is_numpy() ? "" : "builtins.", type_name(object));
+  if (auto name = class_name(object)) return std::move(*name);
+  refuse("the type of a ", type_name(object), " is asked for");
 }
 
-/// Python decides, since NumPy's scalars have a deep hierarchy and `numbers` registers them with more classes.
+/// Python decides, since NumPy's scalars have a deep hierarchy and `numbers` registers them with more
+/// classes.
 bool is_instance(Builder& b, const Object& object, const Object& classes) {
   if (classes.is(Kind::Tuple)) {
     return std::ranges::any_of(classes.items, [&](const Object& one) { return is_instance(b, object, one); });
@@ -52,10 +54,14 @@ Object item_of_self(Builder& /*b*/, const Arguments& arguments) {
 constexpr Routine kRoutines[] = {
     {"builtins.len", "object, /", build_len},
     {"builtins.slice", "first, second=, step=, /", build_slice, true},
-    {"builtins.bool", "x=, /", [](Builder& b, const Arguments& a) { return Object::number(truth(b, a["x"])); }, true},
-    {"builtins.tuple", "iterable=, /", [](Builder& b, const Arguments& a) { return sequence_of(b, Kind::Tuple, a); }, true},
-    {"builtins.list", "iterable=, /", [](Builder& b, const Arguments& a) { return sequence_of(b, Kind::List, a); }, true},
-    {"builtins.type", "object, /", [](Builder&, const Arguments& a) { return Object::named(Kind::Builtin, class_of(a["object"])); }},
+    {"builtins.bool", "x=, /",
+     [](Builder& b, const Arguments& a) { return Object::number(truth(b, a["x"])); }, true},
+    {"builtins.tuple", "iterable=, /",
+     [](Builder& b, const Arguments& a) { return sequence_of(b, Kind::Tuple, a); }, true},
+    {"builtins.list", "iterable=, /",
+     [](Builder& b, const Arguments& a) { return sequence_of(b, Kind::List, a); }, true},
+    {"builtins.type", "object, /",
+     [](Builder&, const Arguments& a) { return Object::named(Kind::Builtin, class_of(a["object"])); }},
     {"builtins.isinstance", "object, classes, /",
      [](Builder& b, const Arguments& a) { return b.boolean(is_instance(b, a["object"], a["classes"])); }},
     {"slice.start range.start", kProperty, item_of_self<0>},

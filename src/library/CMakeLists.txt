@@ -1,0 +1,36 @@
+plait_stage(library
+  SOURCES
+    convert.cpp
+    formulas.cpp
+    numpy/arrays.cpp
+    numpy/attributes.cpp
+    numpy/broadcast.cpp
+    numpy/composites.cpp
+    numpy/constructors.cpp
+    numpy/conversions.cpp
+    numpy/elementwise.cpp
+    numpy/indexing.cpp
+    numpy/joining.cpp
+    numpy/mapping.cpp
+    numpy/nested.cpp
+    numpy/products.cpp
+    numpy/reductions.cpp
+    numpy/reshape.cpp
+    numpy/statistics.cpp
+    numpy/ufunc.cpp
+    numpy/ufunc_table.cpp
+    numpy/views.cpp
+    python/aggregates.cpp
+    python/comparisons.cpp
+    python/floats.cpp
+    python/integers.cpp
+    python/iteration.cpp
+    python/math.cpp
+    python/number_builtins.cpp
+    python/numbers.cpp
+    python/objects.cpp
+    python/operands.cpp
+    python/operators.cpp
+    routine.cpp
+  USES graph
+)

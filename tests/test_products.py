@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from harness import statistics
+from harness import check, define, statistics
 from samples import LAYOUTS, SOME_DTYPES, agree, sample
 
 each = pytest.mark.parametrize
@@ -90,3 +90,13 @@ def test_nans_and_infinities():
 @each("code", ["(a[0] + 1) @ (a[1] * 2)", "a[0] @ a @ a[1]", "np.outer(a[0], a[1]).sum()"])
 def test_products_with_vectors_fuse(code):
     assert statistics(agree(code, a=sample(300, 300)))["allocations"] == 0
+
+
+@pytest.mark.parametrize(
+    ("left", "right"), [((9, 9), (9, 9)), ((9,), (9, 9)), ((3, 9), (9, 1)), ((9, 9), (9, 5))]
+)
+def test_in_place_product(left, right):
+    function = define("def f(a, b):\n a @= b\n return a")
+    check(
+        function, np.arange(np.prod(left) * 1.0).reshape(left), np.arange(np.prod(right) * 1.0).reshape(right)
+    )

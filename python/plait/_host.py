@@ -34,7 +34,7 @@ class Failure:
     message: str
 
 
-def definition(function: types.FunctionType) -> ast.FunctionDef:
+def definition(function: Any) -> ast.FunctionDef:
     """The verified source of a function."""
     name = function.__qualname__
     if function.__code__.co_flags & _SUSPENDS:
@@ -83,9 +83,10 @@ def classify(value: Any) -> tuple[str, str]:
     routine_types = (type, types.FunctionType, types.BuiltinFunctionType, np.ufunc, type(np.sum))
     if isinstance(value, routine_types):
         module = "numpy" if isinstance(value, np.ufunc) else value.__module__
-        if getattr(sys.modules.get(module), value.__name__, None) is value:
-            return "builtin", f"{module}.{value.__name__}"
-        return "opaque", f"the callable {value.__name__}"
+        name = value.__name__
+        if getattr(sys.modules.get(module), name, None) is value:
+            return "builtin", f"{module}.{name}"
+        return "opaque", f"the callable {name}"
     return "opaque", describe(value)
 
 

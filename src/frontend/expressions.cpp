@@ -162,7 +162,7 @@ Object Frame::evaluate(const syntax::FormattedValue& field) {
 }
 
 Object Frame::evaluate_connective(syntax::BoolOperator op, std::span<const ExprId> operands) {
-  const Object first = evaluate(operands.front());
+  Object first = evaluate(operands.front());
   if (operands.size() == 1) return first;
   const bool is_and = op == syntax::BoolOperator::And;
   const ir::Value holds = library::truth(b_, first);
@@ -174,7 +174,7 @@ Object Frame::evaluate_connective(syntax::BoolOperator op, std::span<const ExprI
 
 Object Frame::evaluate_chain(const Object& left, std::span<const syntax::Comparison> comparisons) {
   const Object right = evaluate(comparisons.front().right);
-  const Object outcome = library::compare(b_, comparisons.front().op, left, right);
+  Object outcome = library::compare(b_, comparisons.front().op, left, right);
   if (comparisons.size() == 1) return outcome;
   return b_.branch(
       library::truth(b_, outcome),

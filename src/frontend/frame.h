@@ -127,7 +127,7 @@ class Frame {
   Object evaluate_chain(const Object& left, std::span<const syntax::Comparison> comparisons);
 
   // Calls (calls.cpp).
-  Object evaluate_call(ExprId id, const syntax::Call& call);
+  Object evaluate_call(ExprId id, const syntax::Call& node);
   Object call(const Object& callee, const library::Call& arguments);
   Object inline_call(int function, const library::Call& arguments);
 

@@ -170,10 +170,7 @@ Object Builder::loop(Value trips, const Object& initial, Widening& learnt,
   for (Object& variable : pattern.items) {
     if (variable.is_scalar()) variable.parts = {Value()};
   }
-  if (learnt) {
-    widen(pattern, *learnt, [](Value /*kept*/, Value offered) { return static_cast<bool>(offered); });
-    punch(pattern, [](Value part) { return part.is(ir::Op::Undefined); });
-  }
+  if (learnt) widen_to_outline(pattern, *learnt);
 
   const std::size_t earlier_jumps = jumps_.size();
   for (int attempt = 0; attempt < kMaxWidenings; ++attempt) {
@@ -193,11 +190,7 @@ Object Builder::loop(Value trips, const Object& initial, Widening& learnt,
     }
     writer_.add(
         ir::Loop{head.label_, counter, state.variables(), state.arguments(initial), std::move(block)});
-    // Only the holes and the cases are worth remembering: the parts belong to this attempt at the outer loop.
-    for_each_object(pattern, [&](Object& object) {
-      for (Value& part : object.parts) part = part ? pool().undefined(part->type) : part;
-    });
-    learnt = std::move(pattern);
+    learnt = outline_of(std::move(pattern));
     if (!trips) throw PathEnded();
     return state.object();
   }

@@ -59,6 +59,21 @@ void punch(Object& pattern, const std::function<bool(Value)>& test) {
   });
 }
 
+Object outline_of(Object pattern) {
+  for_each_object(pattern, [](Object& object) {
+    for (Value& part : object.parts) {
+      if (part) part = part.pool().undefined(part->type);
+    }
+  });
+  return pattern;
+}
+
+void widen_to_outline(Object& pattern, const Object& outline) {
+  widen(pattern, outline, [](Value /*kept*/, Value offered) { return static_cast<bool>(offered); });
+  // A case that only the outline has comes with no values.
+  punch(pattern, [](Value part) { return part.is(ir::Op::Undefined); });
+}
+
 Instance::Instance(ir::Pool& pool, Object pattern) : pool_(pool), object_(std::move(pattern)) {
   for_each_object(object_, [&](Object& object) { fill(object); });
 }

@@ -19,6 +19,12 @@ void widen(Object& pattern, const Object& object, const SamePart& same);
 /// Makes holes of the parts for which `test` holds.
 void punch(Object& pattern, const std::function<bool(Value)>& test);
 
+/// Just the cases and the holes of a pattern, which still mean something once its values have been thrown
+/// away.
+Object outline_of(Object pattern);
+/// Gives a pattern all the cases and holes of an outline.
+void widen_to_outline(Object& pattern, const Object& outline);
+
 /// A pattern with a new variable in each hole.
 class Instance {
  public:

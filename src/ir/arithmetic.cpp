@@ -1,6 +1,7 @@
 #include "ir/arithmetic.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "support/error.h"
@@ -155,9 +156,9 @@ Value reduce(Reduction reduction, std::span<const Value> indices, Value value, V
 Values dense_strides(Pool& pool, const Values& shape, const std::vector<int>& order, DType dtype) {
   Values strides(shape.size());
   Value step = pool.integer(size_of(dtype));
-  for (auto axis = order.rbegin(); axis != order.rend(); ++axis) {
-    strides[*axis] = step;
-    step = step * shape[*axis];
+  for (const int axis : order | std::views::reverse) {
+    strides[axis] = step;
+    step = step * shape[axis];
   }
   return strides;
 }

@@ -1,4 +1,5 @@
 #include <map>
+#include <ranges>
 #include <set>
 
 #include "ir/traverse.h"
@@ -14,107 +15,125 @@ struct ByAge {
 };
 using Arrays = std::set<Value, ByAge>;
 
-/// Backward liveness of the array variables that hold a reference.
-class Counter {
- public:
-  explicit Counter(const Function& function) : borrowed_(function.parameters) {}
+Arrays operator|(Arrays a, const Arrays& b) {
+  a.insert(b.begin(), b.end());
+  return a;
+}
 
-  /// What is live before a block, given what is live after. With `edit`, also adds the counting.
-  Arrays visit(Block& block, Arrays live, bool edit) {
-    for (auto statement = block.end(); statement != block.begin();) {
-      const auto next = statement--;
-      Block before;
-      Block after;
-      live = step(*statement, std::move(live), edit, before, after);
-      if (!edit) continue;
-      block.splice(next, after);
-      const auto added = std::ssize(before);
-      block.splice(statement, before);
-      std::advance(statement, -added);
-    }
-    return live;
+Arrays operator-(Arrays a, const Arrays& b) {
+  std::erase_if(a, [&](Value array) { return b.contains(array); });
+  return a;
+}
+
+/// Backward liveness of the array variables that hold a reference: all but the parameters.
+class Lifetimes {
+ public:
+  struct Around {
+    Arrays used;
+    Arrays defined;
+    Arrays before;
+    Arrays after;
+  };
+
+  explicit Lifetimes(const Function& function)
+      : parameters_(function.parameters.begin(), function.parameters.end()) {
+    analyze(function.body, {});
   }
+
+  [[nodiscard]] const Around& around(const Statement& statement) const { return around_.at(&statement); }
+  [[nodiscard]] const Arrays& at_start(const Block& block) const { return at_start_.at(&block); }
+  /// What stays live through a jump to the label, its own variables aside.
+  [[nodiscard]] const Arrays& through(Label label) const { return through_.at(label); }
 
  private:
   [[nodiscard]] Arrays owners_in(const Values& values) const {
-    Arrays owners;
-    for (const Value array : arrays_in(values)) {
-      if (!contains(borrowed_, array)) owners.insert(array);
-    }
-    return owners;
+    const Values arrays = arrays_in(values);
+    return Arrays(arrays.begin(), arrays.end()) - parameters_;
   }
 
-  static Block releases(const Arrays& held, const Arrays& kept) {
-    Block block;
-    for (const Value array : held) {
-      if (!kept.contains(array)) block.push_back({Count{array, -1}});
+  /// While `final` is false, only what is live at the start of the block comes out right.
+  Arrays analyze(const Block& block, Arrays live, bool final = true) {
+    for (const Statement& statement : block | std::views::reverse) {
+      Around& around =
+          around_[&statement] = {owners_in(uses_of(statement)), owners_in(results_of(statement)), {}, live};
+      live = around.before =
+          around.used | passing_through(statement, live - around.defined, around.defined, final);
     }
-    return block;
+    return at_start_[&block] = live;
   }
 
-  static Block retains(const Values& values) {
-    Block block;
-    for (const Value value : values) {
-      if (value->type.is_array() && !value.is(Op::Undefined)) block.push_back({Count{root_of(value), 1}});
+  Arrays passing_through(const Statement& statement, const Arrays& after, const Arrays& defined, bool final) {
+    if (statement.as<Leave>() != nullptr) return {};
+    if (const auto* jump = statement.as<Jump>()) return through_.at(jump->label);
+    if (const auto* branch = statement.as<If>()) {
+      return analyze(branch->then, after, final) | analyze(branch->otherwise, after, final);
     }
-    return block;
+    if (const auto* scope = statement.as<Scope>()) {
+      through_[scope->label] = after;
+      return analyze(scope->body, {}, final);
+    }
+    if (const auto* loop = statement.as<Loop>()) {
+      // One pass finds what any trip needs, and a second keeps that live through all of them.
+      through_[loop->label] = after;
+      through_[loop->label] = (after | analyze(loop->body, {}, false)) - defined;
+      if (final) analyze(loop->body, {});
+      return through_[loop->label];
+    }
+    return after;
   }
 
-  static Arrays united(Arrays a, const Arrays& b) {
-    a.insert(b.begin(), b.end());
-    return a;
-  }
-
-  static Arrays without(Arrays a, const Arrays& b) {
-    std::erase_if(a, [&](Value array) { return b.contains(array); });
-    return a;
-  }
-
-  Arrays step(Statement& statement, Arrays live, bool edit, Block& before, Block& after) {
-    const Arrays used = owners_in(uses_of(statement));
-    const Arrays defined = owners_in(results_of(statement));
-    if (statement.as<Leave>() != nullptr) return used;
-    if (const auto* jump = statement.as<Jump>()) {
-      before = retains(jump->values);
-      before.splice(before.end(), releases(used, at_label_[jump->label]));
-      return united(used, at_label_[jump->label]);
-    }
-    if (auto* branch = statement.as<If>()) {
-      const Arrays then = visit(branch->then, live, edit);
-      const Arrays otherwise = visit(branch->otherwise, live, edit);
-      live = united(united(then, otherwise), used);
-      if (edit) branch->then.splice(branch->then.begin(), releases(live, then));
-      if (edit) branch->otherwise.splice(branch->otherwise.begin(), releases(live, otherwise));
-      return live;
-    }
-    if (auto* scope = statement.as<Scope>()) {
-      after = releases(defined, live);
-      at_label_[scope->label] = without(live, defined);
-      return visit(scope->body, {}, edit);
-    }
-    if (auto* loop = statement.as<Loop>()) {
-      if (!loop->counter) live.clear();
-      at_label_[loop->label] = {};
-      const Arrays throughout = without(united(visit(loop->body, {}, false), live), defined);
-      const Arrays at_head = united(throughout, defined);
-      at_label_[loop->label] = throughout;
-      if (edit) loop->body.splice(loop->body.begin(), releases(at_head, visit(loop->body, {}, true)));
-      before = retains(loop->initial);
-      before.splice(before.end(), releases(used, throughout));
-      if (loop->counter) after = releases(at_head, live);
-      return united(throughout, used);
-    }
-    if (const auto* reshape = statement.as<Reshape>()) after = retains({reshape->result});
-    after.splice(after.end(), releases(united(used, defined), live));
-    return without(united(std::move(live), used), defined);
-  }
-
-  Values borrowed_;
-  std::map<Label, Arrays> at_label_;  ///< What stays live through a jump there.
+  Arrays parameters_;
+  std::map<const Statement*, Around> around_;
+  std::map<const Block*, Arrays> at_start_;
+  std::map<Label, Arrays> through_;
 };
+
+Block releases(const Arrays& arrays) {
+  Block block;
+  for (const Value array : arrays) block.push_back({Count{array, -1}});
+  return block;
+}
+
+Block retains(const Values& values) {
+  Block block;
+  for (const Value value : values) {
+    if (value->type.is_array() && !value.is(Op::Undefined)) block.push_back({Count{root_of(value), 1}});
+  }
+  return block;
+}
+
+/// `held` is what has a reference as the block begins.
+void add_counts(Block& block, const Arrays& held, const Lifetimes& lifetimes) {
+  for (auto next = block.begin(); next != block.end();) {
+    const auto statement = next++;
+    const auto& [used, defined, before, after] = lifetimes.around(*statement);
+    const auto hand_over = [&](Label label, const Values& values) {
+      block.splice(statement, retains(values));
+      block.splice(statement, releases(used - lifetimes.through(label)));
+    };
+    if (const auto* jump = statement->as<Jump>()) {
+      hand_over(jump->label, jump->values);
+    } else if (auto* branch = statement->as<If>()) {
+      add_counts(branch->then, before, lifetimes);
+      add_counts(branch->otherwise, before, lifetimes);
+    } else if (auto* scope = statement->as<Scope>()) {
+      add_counts(scope->body, before, lifetimes);
+      block.splice(next, releases(defined - after));
+    } else if (auto* loop = statement->as<Loop>()) {
+      const Arrays at_head = lifetimes.through(loop->label) | defined;
+      hand_over(loop->label, loop->initial);
+      add_counts(loop->body, at_head, lifetimes);
+      if (loop->counter) block.splice(next, releases(at_head - after));
+    } else if (statement->as<Leave>() == nullptr) {
+      if (const auto* reshape = statement->as<Reshape>()) block.splice(next, retains({reshape->result}));
+      block.splice(next, releases((used | defined) - after));
+    }
+  }
+  block.splice(block.begin(), releases(held - lifetimes.at_start(block)));
+}
 
 }  // namespace
 
-void count_references(Function& function) { Counter(function).visit(function.body, {}, true); }
+void count_references(Function& function) { add_counts(function.body, {}, Lifetimes(function)); }
 
 }  // namespace plait::loops

@@ -40,7 +40,7 @@ class Scheduler {
 
   States only_if(ir::Value condition, const std::function<States()>& then, const States& otherwise);
 
-  States descend(const Sweep& sweep, const States& states);
+  States descend(const Sweep& unsettled, const States& states);
   States run_in_pieces(const Sweep& sweep, const States& states);
   States run_piece(const Sweep& sweep, const std::vector<int>& widths, ir::Value begin, ir::Value end);
   States run_point(const Sweep& point, const States& states, int lanes);

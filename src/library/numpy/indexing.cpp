@@ -214,7 +214,7 @@ Object prepare_value(Builder& b, const Object& value, const Indexer& target, DTy
     const bool just_cast = target.gathers() && value.is(Kind::Scalar) && !is_complex(value.dtype());
     return Object::scalar(just_cast ? cast(value.value(), dtype) : convert_item(b, value, dtype));
   }
-  const Object source = listed ? array_from_sequence(b, value, dtype) : value;
+  Object source = listed ? array_from_sequence(b, value, dtype) : value;
   if (source.is(Kind::Union)) refuse("a sequence whose items vary in type is assigned to an array");
   const int extra = source.rank() - static_cast<int>(target.shape().size());
   if (extra <= 0) return source;

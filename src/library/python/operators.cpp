@@ -38,8 +38,9 @@ void reject_none(Builder& b, BinaryOperator op, const Object& left, const Object
 Object numpy_binary(Builder& b, BinaryOperator op, const Object& left, const Object& right,
                     const std::optional<Object>& out) {
   if (op == BinaryOperator::MatMult) {
-    if (out) refuse("@= is not compiled");
-    return matmul(b, left, right);
+    if (!out) return matmul(b, left, right);
+    if (as_operand(b, right).rank() != 2) refuse("@= is compiled only with a matrix on the right");
+    return call(b, "numpy.matmul", {left, right}, {{"out", *out}});
   }
   reject_none(b, op, left, right);
   const Object x = as_operand(b, left);

@@ -16,6 +16,8 @@ from plait import _source
 # The context variable behind `numpy.errstate`, which NumPy does not export.
 ERROR_STATE = sys.modules["numpy._core._multiarray_umath"]._extobj_contextvar
 
+NUMPY_VERSION = 100 * np.lib.NumpyVersion(np.__version__).major + np.lib.NumpyVersion(np.__version__).minor
+
 _SUSPENDS = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 
 # A weak operand is Python's int, float or complex.

@@ -20,6 +20,7 @@ class PythonHost : public graph::Host {
   bool is_subclass(std::string_view derived, std::string_view base) override;
   bool has_attribute(std::string_view class_name, std::string_view attribute) override;
   [[nodiscard]] int python_version() const override { return 100 * PY_MAJOR_VERSION + PY_MINOR_VERSION; }
+  [[nodiscard]] int numpy_version() const override { return nb::cast<int>(ask("NUMPY_VERSION")); }
 
  private:
   Version& version_;

@@ -82,6 +82,8 @@ class Host {
   virtual bool has_attribute(std::string_view class_name, std::string_view attribute) = 0;
   /// 311 for Python 3.11. A few results of arithmetic have changed between versions.
   [[nodiscard]] virtual int python_version() const = 0;
+  /// 204 for NumPy 2.4.
+  [[nodiscard]] virtual int numpy_version() const = 0;
 };
 
 }  // namespace plait::graph

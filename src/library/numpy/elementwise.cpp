@@ -52,8 +52,11 @@ Object where(Builder& b, const Arguments& arguments) {
     if (!choice.is(Kind::BigInt)) choice = as_operand(b, choice);
   }
   const DType dtype = common_dtype(b, choices);
-  // Unlike a ufunc, `where` wraps a Python int that does not fit.
+  // Before NumPy 2.5, `where` wraps a Python int that does not fit.
   for (Object& choice : choices) {
+    if (!choice.is_numpy() && b.host().numpy_version() >= 205) {
+      choice = Object::scalar(convert_operand(b, choice, dtype));
+    }
     if (!choice.is(Kind::BigInt)) continue;
     if (choice.type.big < 0 || choice.type.big > highest(DType::UInt64)) {
       refuse("numpy.where is given an int of more than 64 bits");

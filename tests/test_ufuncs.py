@@ -339,3 +339,11 @@ def test_closeness_and_infinities(dtype):
     expressions += ["np.isposinf(a)", "np.isneginf(a)", "np.fix(a)"]
     check(returning(expressions, "a, b"), *operands(dtype, 2))
     check_accuracy(returning(["np.sinc(a)"], "a"), np.linspace(-9, 9, 73).astype(dtype))
+
+
+@pytest.mark.parametrize(("dtype", "limit"), [(np.complex64, 88.5), (np.complex128, 709.5)])
+def test_complex_exponential_is_within_4_ulp_of_the_magnitude(dtype, limit):
+    rng = np.random.default_rng(0)
+    z = (rng.uniform(-limit, limit, 50_001) + 1j * np.sinh(rng.uniform(-30, 30, 50_001))).astype(dtype)
+    got, want = check(define("def f(z): return np.exp(z)"), z)(z), np.exp(z)
+    assert (np.abs(got - want) <= 4 * np.spacing(np.abs(want))).all()

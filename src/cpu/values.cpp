@@ -1,13 +1,9 @@
 #include "cpu/values.h"
 
-#include <llvm/Analysis/VectorUtils.h>
-#include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
 
 #include <cmath>
-#include <limits>
 
-#include "cpu/target.h"
 #include "ir/ranges.h"
 #include "support/error.h"
 
@@ -16,17 +12,6 @@ namespace plait::cpu {
 using ir::DType;
 using ir::Op;
 namespace intrinsic = llvm::Intrinsic;
-
-namespace {
-
-/// Whether SLEEF gives an infinity for the last few results that are finite.
-bool overflows_early(ir::Value call) {
-  const auto function = static_cast<ir::MathFunction>(call->payload);
-  return function == ir::MathFunction::Pow ||
-         (function == ir::MathFunction::Exp && call.dtype() == DType::Float64);
-}
-
-}  // namespace
 
 void ValueEmitter::define(ir::Value value, Parts parts) {
   emitted_[value] = std::move(parts);
@@ -126,13 +111,7 @@ Parts ValueEmitter::emit(ir::Value value) {
     case Op::Complex: return {operand(0)[0], operand(1)[0]};
     case Op::Part: return {parts(value[0])[value->payload]};
     case Op::Speculate: return parts(value[0]);
-    case Op::Call: {
-      const bool has_vector_routine =
-          is_float(type.dtype) && info(static_cast<ir::MathFunction>(value->payload)).vectorized;
-      if (!vector_math_ || !has_vector_routine) return call_by_lanes(value);
-      llvm::Value* vector = call_on_vectors(value);
-      return {overflows_early(value) ? confirm_infinities(value, vector) : vector};
-    }
+    case Op::Call: return call_math(value);
     case Op::Strided: {
       const Parts base = parts(value[0]);
       result = {b_.CreatePtrAdd(base[kData], scalar(value[1])), base[kOwner]};
@@ -241,77 +220,6 @@ llvm::Value* ValueEmitter::convert(llvm::Value* a, DType from, ir::Type to) {
   llvm::Value* fits = b_.CreateFCmpOLT(b_.CreateUnaryIntrinsic(intrinsic::fabs, a), limit);
   return b_.CreateSelect(fits, b_.CreateFPToSI(a, type),
                          llvm::ConstantInt::get(type, llvm::APInt::getSignedMinValue(bits)));
-}
-
-/// Complex routines are in double precision only.
-Parts ValueEmitter::call_by_lanes(ir::Value value) {
-  const DType dtype = value.dtype();
-  const int lanes = value->type.lanes;
-  const std::string name = cat("plait.", info(static_cast<ir::MathFunction>(value->payload)).name, ".",
-                               name_of(is_complex(dtype) ? DType::Complex128 : dtype));
-  llvm::Type* element = part_types({dtype})[0];
-  llvm::Type* wide = b_.getDoubleTy();
-  return pack(value->type, [&](int lane) -> Parts {
-    llvm::SmallVector<llvm::Value*> arguments;
-    for (const ir::Value operand : value->operands) {
-      for (llvm::Value* part : parts(operand, lanes)) {
-        if (lanes > 1) part = slice(part, lane, 0, 1);
-        arguments.push_back(is_complex(dtype) ? b_.CreateFPCast(part, wide) : part);
-      }
-    }
-    if (!is_complex(dtype)) return {call(name, element, arguments, true)};
-    llvm::Value* pair = call(name, llvm::StructType::get(wide, wide), arguments, true);
-    return {b_.CreateFPCast(b_.CreateExtractValue(pair, 0), element),
-            b_.CreateFPCast(b_.CreateExtractValue(pair, 1), element)};
-  });
-}
-
-/// The routines take one width, so a wider vector goes in parts and a narrower one is padded with its first
-/// lane.
-llvm::Value* ValueEmitter::call_on_vectors(ir::Value value) {
-  const Target& target = Target::host();
-  const int lanes = value->type.lanes;
-  const int native = target.vector_bytes / size_of(value.dtype());
-  const std::string name =
-      cat("Sleef_", info(static_cast<ir::MathFunction>(value->payload)).name,
-          value.dtype() == DType::Float32 ? "f" : "d", native, "_u10", target.sleef_suffix);
-  llvm::SmallVector<llvm::Value*> results;
-  for (int first = 0; first < lanes; first += native) {
-    llvm::SmallVector<int> mask;
-    for (int lane = first; lane < first + native; ++lane) mask.push_back(lane < lanes ? lane : 0);
-    llvm::SmallVector<llvm::Value*> arguments;
-    for (const ir::Value operand : value->operands) {
-      llvm::Value* whole = scalar(operand);
-      arguments.push_back(operand->type.lanes == 1 ? b_.CreateVectorSplat(native, whole)
-                                                   : b_.CreateShuffleVector(whole, mask));
-    }
-    results.push_back(call(name, arguments[0]->getType(), arguments, true));
-  }
-  if (results.size() > 1) return llvm::concatenateVectors(b_, results);
-  return lanes == native ? results[0] : slice(results[0], 0, 1, lanes);
-}
-
-/// Asks the scalar routine about each lane of `result` that is infinite, or as large as is finite.
-llvm::Value* ValueEmitter::confirm_infinities(ir::Value value, llvm::Value* result) {
-  llvm::BasicBlock* usual = b_.GetInsertBlock();
-  auto* rare = llvm::BasicBlock::Create(b_.getContext(), "infinite", usual->getParent());
-  auto* after = llvm::BasicBlock::Create(b_.getContext(), "confirmed", usual->getParent());
-  const double largest = value.dtype() == DType::Float32 ? std::numeric_limits<float>::max()
-                                                         : std::numeric_limits<double>::max();
-  llvm::Value* infinite = b_.CreateFCmpOGE(b_.CreateUnaryIntrinsic(intrinsic::fabs, result),
-                                           llvm::ConstantFP::get(result->getType(), largest));
-  b_.CreateCondBr(value->type.lanes == 1 ? infinite : b_.CreateOrReduce(infinite), rare, after,
-                  llvm::MDBuilder(b_.getContext()).createUnlikelyBranchWeights());
-
-  b_.SetInsertPoint(rare);
-  llvm::Value* confirmed = b_.CreateSelect(infinite, call_by_lanes(value).front(), result);
-  b_.CreateBr(after);
-
-  b_.SetInsertPoint(after);
-  llvm::PHINode* merged = b_.CreatePHI(result->getType(), 2);
-  merged->addIncoming(result, usual);
-  merged->addIncoming(confirmed, rare);
-  return merged;
 }
 
 }  // namespace plait::cpu

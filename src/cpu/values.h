@@ -46,9 +46,11 @@ class ValueEmitter {
   llvm::Value* divide(ir::Value value, llvm::Value* a, llvm::Value* b);
   llvm::Value* convert(llvm::Value* a, ir::DType from, ir::Type to);
   Parts pack(ir::Type type, const std::function<Parts(int lane)>& lane);
+  // In math_calls.cpp.
+  Parts call_math(ir::Value value);
   Parts call_by_lanes(ir::Value value);
   llvm::Value* call_on_vectors(ir::Value value);
-  llvm::Value* confirm_infinities(ir::Value value, llvm::Value* result);
+  Parts confirm_extremes(ir::Value value, Parts result);
 
   llvm::IRBuilder<>& b_;
   bool vector_math_;

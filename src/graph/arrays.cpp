@@ -152,7 +152,7 @@ Objects Builder::find_true(const Object& mask, bool indexes_by_mask) {
   for (int axis = 0; axis < mask.rank(); ++axis) found.results.push_back(pool().variable({DType::Int64, 1}));
   Objects subscripts;
   for (const Value result : writer_.add(std::move(found)).results) {
-    subscripts.push_back(wrap(result, {count}, {0}));
+    subscripts.push_back(wrap_new(result, {count}, {0}));
   }
   return subscripts;
 }

@@ -125,12 +125,7 @@ Object count_nonzero(Builder& b, const Arguments& args) {
   });
 }
 
-Objects nonzero_subscripts(Builder& b, const Object& a) {
-  Objects subscripts = b.nonzero(converted(b, a, DType::Bool));
-  // The builder will give these arrays again for the same mask, so they must not be written.
-  for (Object& along : subscripts) along = copy_of(b, along, DType::Int64);
-  return subscripts;
-}
+Objects nonzero_subscripts(Builder& b, const Object& a) { return b.nonzero(converted(b, a, DType::Bool)); }
 
 Object nonzero(Builder& b, const Arguments& args) {
   const Object a = as_numpy(b, args["a"]);

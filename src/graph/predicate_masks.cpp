@@ -66,9 +66,7 @@ class Predicator {
       const auto found = selections_.find(index[0]);
       if (found == selections_.end()) continue;
       const Nonzero& selection = *timeline_[found->second].as<Nonzero>();
-      if (timeline_.may_change(concatenate({selection.mask}, selection.results), found->second, position_)) {
-        continue;
-      }
+      if (timeline_.may_change({selection.mask}, found->second, position_)) continue;
       if (auto predicated = predicate(selection, indices, index, values)) return predicated;
     }
     return std::nullopt;

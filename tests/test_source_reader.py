@@ -4,6 +4,8 @@ import __future__
 
 import argparse
 import ast
+import collections
+import copy
 import dataclasses
 import inspect
 import itertools
@@ -211,15 +213,78 @@ def test_no_source(load, path):
         assert raised.value.reason == "its source is not available"
 
 
-def test_a_coroutine_is_refused(load):
-    with pytest.raises(SourceUnavailable, match="async def"):
-        read(load("async def f(): return 1")["f"])
+def test_generators_and_coroutines(load):
+    module = load("def f(): yield 1\nasync def g(): return 2")
+    assert (body(module["f"]), body(module["g"])) == ("yield 1", "return 2")
+    assert type(read(module["g"])) is ast.AsyncFunctionDef
 
 
-def test_each_result_is_a_new_tree(load):
-    function = load("def f(): return [1]")["f"]
-    read(function).body[0].value.elts.clear()
-    assert body(function) == "return [1]"
+def test_mangling_leaves_the_shared_tree_alone(load):
+    outer = load("def f():\n class A:\n  def g(self): return __u\n return A.g")["f"]
+    assert body(outer()) == "return _A__u"
+    assert "return __u" in body(outer)
+
+
+@pytest.mark.parametrize("gap", ["", "   "])
+def test_nested_codes(load, path, gap):
+    text = """def f(p):
+ @g
+ def inner(): return lambda: 0
+ return [{}(lambda: e, lambda: e) for e in p]
+ return lambda: "dead"
+"""
+    function = load(text.format(""))["f"]
+    path.write_text(text.format(gap))
+    codes = _source.nested_codes(function.__code__, function.__globals__)
+    codes.pop((5, 8), None)  # Only some versions of Python drop it.
+    assert {place: code.co_name for place, code in codes.items()} == {
+        (3, 1): "inner",
+        (3, 21): "<lambda>",
+        (4, 10 + len(gap)): "<lambda>",
+        (4, 21 + len(gap)): "<lambda>",
+    }
+    assert len(set(map(id, codes.values()))) == 4
+
+
+FIELDS = {
+    "plain": (int, dataclasses.field()),
+    "self": (int, dataclasses.field()),
+    "given": (dataclasses.InitVar[int], dataclasses.field()),
+    "made": (list, dataclasses.field(default_factory=list, kw_only=True)),
+    "own": (list, dataclasses.field(default_factory=list, init=False)),
+    "fixed": (int, dataclasses.field(default=1, init=False)),
+}
+
+
+@pytest.mark.parametrize("frozen", [False, True])
+@pytest.mark.parametrize("slots", [False, True])
+@pytest.mark.parametrize("methods", [{}, {"__post_init__": lambda *_: None}])
+def test_the_init_of_a_dataclass(frozen, slots, methods):
+    for names in itertools.chain.from_iterable(itertools.permutations(FIELDS, n) for n in range(3)):
+        fields = [(name, FIELDS[name][0], copy.copy(FIELDS[name][1])) for name in names]
+        cls = dataclasses.make_dataclass("A", fields, namespace=methods, frozen=frozen, slots=slots)
+        arguments = read(cls.__init__).args
+        assert [arg.arg for arg in arguments.args + arguments.kwonlyargs] == list(
+            cls.__init__.__code__.co_varnames
+        )
+
+
+def test_the_text_of_generated_methods():
+    point = dataclasses.make_dataclass("Point", ["x", "y"])
+    assert body(point.__init__) == "self.x = x\nself.y = y"
+    frozen = dataclasses.make_dataclass("Frozen", ["x"], frozen=True)
+    assert body(frozen.__init__) == "__dataclass_builtins_object__.__setattr__(self, 'x', x)"
+    for fields, items in [("", "()"), ("a", "(a,)"), ("a b", "(a, b)")]:
+        assert body(collections.namedtuple("N", fields).__new__) == f"return _tuple_new(_cls, {items})"
+
+
+def test_other_generated_code_has_no_source():
+    namespace = {}
+    exec("def __create_fn__():\n def __init__(self, x):\n  self.x = -x\n return __init__", namespace)
+    lookalikes = [namespace["__create_fn__"](), eval("lambda cls, a: _tuple_new(a, cls)")]
+    for function in [dataclasses.make_dataclass("A", ["x"]).__eq__, *lookalikes]:
+        with pytest.raises(SourceUnavailable):
+            read(function)
 
 
 def test_a_long_expression(load):

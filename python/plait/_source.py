@@ -7,18 +7,22 @@ does not matter where the text came from or how old it is.
 import __future__
 
 import ast
+import bisect
 import copy
 import dis
 import functools
 import linecache
 import operator
+import re
 import struct
 import sys
 import tokenize
 import warnings
 from collections.abc import Iterator
 from types import CodeType
-from typing import Any
+from typing import Any, cast
+
+from plait import _generated
 
 # The flag of `nested_scopes` now means that a function is nested.
 _FUTURE_FLAGS: int = functools.reduce(
@@ -42,7 +46,18 @@ _NAME_FIELDS = {
     **dict.fromkeys(["MatchAs", "MatchStar", "TypeVar", "ParamSpec", "TypeVarTuple"], "name"),
 }
 
-_Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+_PRIVATE_NAME = re.compile(r"__(?<!\w__)\w*\b(?<!__)")
+
+_Function = ast.FunctionDef | ast.AsyncFunctionDef
+_Definition = _Function | ast.Lambda
+# A definition, and the name of the innermost class around it.
+_Found = tuple[_Definition, str]
+
+_LEAVES = (ast.Name, ast.Constant, ast.expr_context, ast.operator)
+
+# Parsed, because the fields that a new node needs differ between versions of Python.
+_LAMBDA = cast("ast.FunctionDef", ast.parse("def function(): pass").body[0])
+_LAMBDA.name = "<lambda>"
 
 
 class SourceUnavailable(Exception):
@@ -54,7 +69,7 @@ class SourceUnavailable(Exception):
 
 
 def read_function(code: CodeType, globals: dict[str, Any]) -> ast.FunctionDef:
-    """The definition of ``code``, as a new tree with private names mangled as they are in ``code``.
+    """The definition of ``code``, with private names mangled as they are in ``code``. Do not change it.
 
     A lambda becomes a function whose body is one ``return``. Defaults, annotations and decorators are
     no part of a code object, so nothing vouches for them: take their values from the function object.
@@ -62,14 +77,41 @@ def read_function(code: CodeType, globals: dict[str, Any]) -> ast.FunctionDef:
     Raises ``SourceUnavailable`` unless some source compiles to ``code`` and defines it by ``def`` or
     ``lambda``.
     """
+    source, _, (definition, owner) = _find(code, globals)
+    function = _as_function(definition) if isinstance(definition, ast.Lambda) else definition
+    if sys.flags.optimize or (owner and source.has_private_names):
+        function = _as_compiled(function, owner)
+        function.name = code.co_name
+    return cast("ast.FunctionDef", function)  # An `AsyncFunctionDef` has the same fields.
+
+
+def nested_codes(code: CodeType, globals: dict[str, Any]) -> dict[tuple[int, int], CodeType]:
+    """The code of each function at any depth inside ``code``, by the line and column of its node."""
+    source, twin, _ = _find(code, globals)
+    codes = {}
+    # The columns are those of the twin, since the text may have been laid out afresh.
+    pending = [(code, twin)]
+    while pending:
+        parent, parent_twin = pending.pop()
+        for child, twin in zip(parent.co_consts, parent_twin.co_consts, strict=True):
+            if isinstance(child, CodeType):
+                pending.append((child, twin))
+                for node, _ in source.definitions(twin, parent_twin):
+                    codes[node.lineno, node.col_offset] = child
+    return codes
+
+
+def _find(code: CodeType, globals: dict[str, Any]) -> tuple["_Source", CodeType, _Found]:
+    """A source that defines ``code``, the twin of ``code`` that it compiles to, and the definition."""
     reason = "its source is not available"
     for text in _candidate_texts(code, globals):
         try:
-            found = _parse(text, code.co_flags & _FUTURE_FLAGS).find(code)
+            source = _parse(text, code.co_flags & _FUTURE_FLAGS)
+            for twin, parent in source.twins(code):
+                for found in source.definitions(twin, parent):
+                    return source, twin, found
         except (SyntaxError, ValueError, RecursionError, MemoryError):
-            found = None
-        if found is not None:
-            return _as_function(*found, code.co_name)
+            pass
         reason = "its source does not match its code"
     raise SourceUnavailable(reason)
 
@@ -77,12 +119,14 @@ def read_function(code: CodeType, globals: dict[str, Any]) -> ast.FunctionDef:
 def _candidate_texts(code: CodeType, globals: dict[str, Any]) -> Iterator[str]:
     """What linecache remembers, then what is on disk now. Either may be the stale one."""
     filename = code.co_filename
+    if generated := _generated.guess_source(code):
+        yield generated
     lines = linecache.getlines(filename, globals)
     # From 3.13, what was typed at the prompt or given to `-c` is filed under its code object.
     if not lines and hasattr(linecache, "_getlines_from_code"):
         lines = linecache._getlines_from_code(code)
     if lines:
-        yield "".join(line if line.endswith("\n") else line + "\n" for line in lines).removeprefix("\ufeff")
+        yield _text_of(filename, lines)
     # A frozen module, or one imported before a change of directory, is found only by `__file__`.
     is_frozen = filename.startswith("<frozen ")
     if filename.startswith("<") and not is_frozen:
@@ -97,6 +141,19 @@ def _candidate_texts(code: CodeType, globals: dict[str, Any]) -> Iterator[str]:
             continue
         yield text
         return
+
+
+# The lines that linecache last gave for each file, and their text.
+_texts: dict[str, tuple[list[str], str]] = {}
+
+
+def _text_of(filename: str, lines: list[str]) -> str:
+    """The same string each time, so that neither joining nor hashing is repeated for each function."""
+    known = _texts.get(filename)
+    if known is None or known[0] is not lines:
+        text = "".join(line if line.endswith("\n") else line + "\n" for line in lines).removeprefix("\ufeff")
+        known = _texts[filename] = lines, text
+    return known[1]
 
 
 class _Unit:
@@ -116,44 +173,61 @@ class _Unit:
 
     def twins(self, code: CodeType) -> list[tuple[CodeType, CodeType]]:
         """The code objects that are the same as ``code``, each with its parent. Equal columns come first."""
-        wanted = _fingerprint(code)
         candidates = self._by_start.get((code.co_name, code.co_firstlineno), [])
+        # Python's own comparison is quicker, but fails on moved columns and on a NaN.
+        if equal := [pair for pair in candidates if pair[0] == code]:
+            return equal
+        wanted = _fingerprint(code)
         twins = [pair for pair in candidates if _fingerprint(pair[0]) == wanted]
         return sorted(twins, key=lambda pair: pair[0].co_linetable != code.co_linetable)
 
 
 class _Source:
-    """A text, parsed and compiled."""
+    """A text, parsed and compiled. A query costs in proportion to the function, and not to the text."""
 
     def __init__(self, text: str, flags: int) -> None:
+        self.has_private_names = _PRIVATE_NAME.search(text) is not None
         self._flags = flags | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
-        self._tree: ast.Module = self._compile(text, ast.PyCF_ONLY_AST)
+        self._body: list[ast.stmt] = self._compile(text, ast.PyCF_ONLY_AST).body
+        self._last_lines = [stmt.end_lineno or 0 for stmt in self._body]
         self._whole = _Unit(self._compile(text))
-        self._statements: dict[ast.stmt, _Unit] = {}
+        self._units: dict[ast.stmt, _Unit] = {}
+        self._indexes: dict[ast.stmt, dict[tuple[str, int], list[_Found]]] = {}
+        self._columns: dict[int, dict[int, set[int | None]]] = {}
 
-    def find(self, code: CodeType) -> tuple[_Definition, str] | None:
-        """The node that compiles to ``code``, and the name of the innermost class around it."""
-        for unit in self._units(code.co_firstlineno):
-            for twin, parent in unit.twins(code):
-                candidates = list(_definitions(self._tree, code.co_name, code.co_firstlineno))
-                if len(candidates) > 1:
-                    # Lambdas share a line. The instruction that loads each has its column.
-                    places = [load.positions for load in dis.get_instructions(parent) if load.argval is twin]
-                    columns = {place.col_offset for place in places if place is not None}
-                    candidates = [found for found in candidates if found[0].col_offset in columns]
-                if candidates:
-                    return candidates[0]
-        return None
-
-    def _units(self, line: int) -> Iterator[_Unit]:
-        yield self._whole
+    def twins(self, code: CodeType) -> Iterator[tuple[CodeType, CodeType]]:
+        """What the text compiles to that is the same as ``code``, each with its parent."""
+        yield from self._whole.twins(code)
         # IPython compiles a cell one statement at a time. That gives other code, since the call
         # `np.f(x)` is compiled differently where the compiler has seen `np` imported.
-        for stmt in self._tree.body:
-            if _spans(stmt, line):
-                if stmt not in self._statements:
-                    self._statements[stmt] = _Unit(self._compile(ast.Module([stmt], type_ignores=[])))
-                yield self._statements[stmt]
+        for stmt in self._statements_on(code.co_firstlineno):
+            if stmt not in self._units:
+                self._units[stmt] = _Unit(self._compile(ast.Module([stmt], type_ignores=[])))
+            yield from self._units[stmt].twins(code)
+
+    def definitions(self, twin: CodeType, parent: CodeType) -> list[_Found]:
+        """The nodes that became ``twin``. Lambdas that CPython cannot tell apart share one code object."""
+        start = twin.co_name, twin.co_firstlineno
+        candidates: list[_Found] = []
+        for stmt in self._statements_on(twin.co_firstlineno):
+            if isinstance(stmt, _Function) and (stmt.name, _first_line(stmt)) == start:
+                return [(stmt, "")]
+            if stmt not in self._indexes:
+                self._indexes[stmt] = _index_definitions(stmt)
+            candidates += self._indexes[stmt].get(start, [])
+        if len(candidates) <= 1:
+            return candidates
+        # Lambdas share a line. The instruction that loads each has its column.
+        if id(parent) not in self._columns:
+            self._columns[id(parent)] = _columns_of_loads(parent)
+        columns = self._columns[id(parent)].get(id(twin), set())
+        return [found for found in candidates if found[0].col_offset in columns]
+
+    def _statements_on(self, line: int) -> list[ast.stmt]:
+        first = end = bisect.bisect_left(self._last_lines, line)
+        while end < len(self._body) and _first_line(self._body[end]) <= line:
+            end += 1
+        return self._body[first:end]
 
     def _compile(self, source: str | ast.Module, flags: int = 0) -> Any:
         # The first compilation has given the warnings already.
@@ -162,6 +236,15 @@ class _Source:
 
 
 _parse = functools.lru_cache(maxsize=32)(_Source)
+
+
+def _columns_of_loads(parent: CodeType) -> dict[int, set[int | None]]:
+    """Where ``parent`` loads each code object, by the ``id`` of that."""
+    columns: dict[int, set[int | None]] = {}
+    for load in dis.get_instructions(parent):
+        if isinstance(load.argval, CodeType) and load.positions is not None:
+            columns.setdefault(id(load.argval), set()).add(load.positions.col_offset)
+    return columns
 
 
 def _fingerprint(value: object) -> object:
@@ -189,45 +272,32 @@ def _first_line(node: ast.stmt | ast.Lambda) -> int:
     return decorators[0].lineno if decorators else node.lineno
 
 
-def _spans(stmt: ast.stmt, line: int) -> bool:
-    return _first_line(stmt) <= line <= (stmt.end_lineno or line)
-
-
-def _definitions(tree: ast.Module, name: str, line: int) -> Iterator[tuple[_Definition, str]]:
-    """The functions of this name that start on ``line``, each with the innermost class around it."""
-    pending: list[tuple[ast.AST, str]] = [(tree, "")]
+def _index_definitions(stmt: ast.stmt) -> dict[tuple[str, int], list[_Found]]:
+    """The functions in a statement, by name and first line."""
+    index: dict[tuple[str, int], list[_Found]] = {}
+    pending: list[tuple[ast.AST, str]] = [(stmt, "")]
     while pending:
         node, owner = pending.pop()
-        if isinstance(node, _Definition) and (getattr(node, "name", "<lambda>"), _first_line(node)) == (
-            name,
-            line,
-        ):
-            yield node, owner
+        if isinstance(node, _Definition):
+            index.setdefault((getattr(node, "name", "<lambda>"), _first_line(node)), []).append((node, owner))
         for child in ast.iter_child_nodes(node):
-            if not isinstance(child, ast.stmt) or _spans(child, line):
+            if not isinstance(child, _LEAVES):
                 pending.append((child, _class_around(child, node, owner)))
+    return index
 
 
 def _class_around(child: ast.AST, parent: ast.AST, around_parent: str) -> str:
     return parent.name if isinstance(parent, ast.ClassDef) and isinstance(child, ast.stmt) else around_parent
 
 
-def _as_function(definition: _Definition, owner: str, name: str) -> ast.FunctionDef:
-    if isinstance(definition, ast.AsyncFunctionDef):
-        raise SourceUnavailable("it is defined by `async def`")
-    if isinstance(definition, ast.Lambda):
-        # Parsed, because the fields that a new node needs differ between versions of Python.
-        function = ast.parse("def function(): pass").body[0]
-        assert isinstance(function, ast.FunctionDef)
-        function.args = definition.args
-        function.body = [ast.copy_location(ast.Return(definition.body), definition.body)]
-        definition = ast.copy_location(function, definition)
-    result = _as_compiled(definition, owner)
-    result.name = name
-    return result
+def _as_function(definition: ast.Lambda) -> ast.FunctionDef:
+    function = copy.copy(_LAMBDA)
+    function.args = definition.args
+    function.body = [ast.copy_location(ast.Return(definition.body), definition.body)]
+    return ast.copy_location(function, definition)
 
 
-def _as_compiled(function: ast.FunctionDef, owner: str) -> ast.FunctionDef:
+def _as_compiled(function: _Function, owner: str) -> _Function:
     """A copy of ``function`` with its private names mangled, and without the asserts that ``-O`` drops."""
     result = copy.copy(function)
     pending: list[tuple[ast.AST, str]] = [(result, owner)]

@@ -1,0 +1,1 @@
+"""One file a family of operations, each with a list named `SPECS`."""

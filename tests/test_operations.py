@@ -1,0 +1,38 @@
+"""Every operation against NumPy. The specs are in operations/specs/."""
+
+import numpy as np
+import pytest
+
+from operations import all_specs
+from operations.bounds import ULPS, roundings
+from operations.run import hold_against_numpy
+from operations.spec import Spec
+from operations.strategies import FLOAT, arrays, ordinary
+
+SPECS = list(all_specs())
+
+
+@pytest.mark.parametrize("spec", [pytest.param(spec, id=f"{family}: {spec.label}") for family, spec in SPECS])
+def test_agrees_with_numpy(spec):
+    hold_against_numpy(spec)
+
+
+def test_a_refusal_fails_unless_it_is_foreseen():
+    with pytest.raises(AssertionError, match="UnsupportedError"):
+        hold_against_numpy(Spec("np.savetxt(a)", a=arrays()))
+
+
+def test_a_spec_that_compares_nothing_fails():
+    spec = Spec("np.savetxt(a)", a=arrays(FLOAT, (3,))).refusing("savetxt")
+    with pytest.raises(Exception, match="Unable to satisfy"):
+        hold_against_numpy(spec)
+
+
+def test_bounds_are_tight():
+    want = ordinary(np.random.default_rng(0), np.dtype("f8"), 50)
+    step = np.abs(np.spacing(want))
+    assert ULPS(want + 4 * step, want, eval).all()
+    assert not ULPS(want + 6 * step, want, eval).any()
+    assert roundings(3)(want + 2 * step, want, eval).all()
+    assert not roundings(3)(want + 8 * step, want, eval).any()
+    assert not roundings(3)(np.array(1.0), np.array(np.inf), eval)

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from plait import _source
+from plait._names import is_known_by_name, look_up, name_of
 
 # The context variable behind `numpy.errstate`, which NumPy does not export.
 ERROR_STATE = sys.modules["numpy._core._multiarray_umath"]._extobj_contextvar
@@ -51,14 +52,6 @@ def definition(function: Any) -> ast.FunctionDef:
         raise Declined(f"the source of {name}() is nested too deeply") from None
 
 
-def look_up(name: str) -> Any:
-    """The member of a loaded module with this qualified name."""
-    if name == "builtins.NoneType":
-        return types.NoneType
-    module, _, member = name.rpartition(".")
-    return getattr(sys.modules[module], member)
-
-
 def describe(value: object) -> str:
     """What an input is, for saying that it is not compiled."""
     if type(value) is np.ndarray:
@@ -69,6 +62,8 @@ def describe(value: object) -> str:
         return "an int of more than 64 bits"
     if type(value) in (tuple, list, str):
         return f"a very long or deeply nested {type(value).__name__}"
+    if callable(value) and isinstance(getattr(value, "__name__", None), str):
+        return f"the callable {value.__name__}"
     return f"an object of type {type(value).__qualname__}"
 
 
@@ -78,22 +73,12 @@ def classify(value: Any) -> tuple[str, str]:
         return "module", value.__name__
     if isinstance(value, type) and issubclass(value, BaseException):
         return "exception", value.__qualname__
-    # NumPy's own Python functions are known by name, and not by their source.
-    if isinstance(value, types.FunctionType) and not _is_in_numpy(value.__globals__.get("__name__")):
+    if isinstance(value, types.FunctionType) and not is_known_by_name(value):
         return "function", value.__qualname__
 
-    routine_types = (type, types.FunctionType, types.BuiltinFunctionType, np.ufunc, type(np.sum))
-    if isinstance(value, routine_types):
-        module = "numpy" if isinstance(value, np.ufunc) else value.__module__
-        name = value.__name__
-        if getattr(sys.modules.get(module), name, None) is value:
-            return "builtin", f"{module}.{name}"
-        return "opaque", f"the callable {name}"
+    if name := name_of(value):
+        return "builtin", name
     return "opaque", describe(value)
-
-
-def _is_in_numpy(module: object) -> bool:
-    return isinstance(module, str) and module.partition(".")[0] == "numpy"
 
 
 def holds_constants(module: types.ModuleType) -> bool:
@@ -175,3 +160,7 @@ def join(parts: Sequence[object]) -> str:
 def floating_errors_are_quiet() -> bool:
     """Whether all that NumPy would do about a floating-point error is to warn."""
     return set(np.geterr().values()) <= {"ignore", "warn"}
+
+
+def is_indexer(value: object) -> bool:
+    return name_of(value) is not None

@@ -1,15 +1,7 @@
-nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE NOSTRIP
-  dispatcher.cpp
-  inputs.cpp
-  jitted.cpp
-  module.cpp
-  python_host.cpp
-  read_ast.cpp
-  results.cpp
-  source_analysis.cpp
-  version.cpp
-)
-target_link_libraries(_core PRIVATE plait_driver plait_syntax Python::NumPy)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE NOSTRIP ${sources})
+get_property(stages GLOBAL PROPERTY PLAIT_STAGES)
+target_link_libraries(_core PRIVATE ${stages} Python::NumPy)
 target_compile_definitions(_core PRIVATE NPY_NO_DEPRECATED_API=NPY_2_0_API_VERSION NPY_TARGET_VERSION=NPY_2_0_API_VERSION)
 
 if(SKBUILD)

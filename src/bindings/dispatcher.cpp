@@ -3,11 +3,15 @@
 #include "bindings/dispatcher.h"
 
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
 #include <structmember.h>
 
 #include <stdexcept>
 
 #include "bindings/jitted.h"
+#include "library/numpy/ufunc_table.h"
+#include "library/routine.h"
 #include "runtime/blas.h"
 #include "runtime/threads.h"
 
@@ -99,6 +103,19 @@ nb::object make_dispatcher(nb::object function, nb::object on_failure, bool fast
   return object;
 }
 
+/// The title, the kind of work and the names of each table of routines.
+nb::list routine_tables() {
+  constexpr const char* kWork[] = {"python", "fused", "library"};
+  std::vector<std::string> ufuncs;
+  for (const library::Ufunc& ufunc : library::all_ufuncs()) ufuncs.push_back(cat("numpy.", ufunc.name));
+  nb::list tables;
+  tables.append(nb::make_tuple("Ufuncs", "fused", ufuncs));
+  for (const library::Table& table : library::all_tables()) {
+    tables.append(nb::make_tuple(table.title, kWork[static_cast<int>(table.work)], names_in(table)));
+  }
+  return tables;
+}
+
 }  // namespace
 
 nb::handle without_jit(nb::handle object) {
@@ -118,6 +135,7 @@ void bind_dispatcher(nb::module_& module) {
     if (without_jit(object).is(object)) throw nb::type_error("not a jitted function");
     return self_of(object.ptr()).jitted->statistics();
   });
+  module.def("routine_tables", routine_tables);
   module.def("thread_count", runtime::thread_count);
   module.def("set_thread_count", runtime::set_thread_count);
 }

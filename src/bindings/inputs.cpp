@@ -309,7 +309,11 @@ bool Inputs::read_other(PyObject* object, Context context, Form* form) {
   const bool is_bound =
       PyMethod_Check(object) || (PyCFunction_Check(object) && PyCFunction_GET_SELF(object) != nullptr &&
                                  !PyModule_Check(PyCFunction_GET_SELF(object)));
-  if (!PyModule_CheckExact(object) && (PyCallable_Check(object) == 0 || is_bound)) return false;
+  const bool is_indexer = Py_TYPE(object)->tp_as_mapping != nullptr && PyCallable_Check(object) == 0 &&
+                          nb::cast<bool>(ask("is_indexer")(nb::handle(object)));
+  if (!PyModule_CheckExact(object) && !is_indexer && (PyCallable_Check(object) == 0 || is_bound)) {
+    return false;
+  }
 
   // Modules, functions and classes are known by their addresses.
   signature_.insert(signature_.end(),

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "bindings/dispatcher.h"
+#include "bindings/library_calls.h"
 #include "bindings/results.h"
 #include "runtime/threads.h"
 #include "support/text.h"
@@ -144,7 +145,15 @@ nb::object Jitted::run(const Version& version, const Inputs& inputs) {
   std::vector<runtime::Slot> many(
       std::cmp_greater(executable.result_slots(), few.size()) ? executable.result_slots() : 0);
   runtime::Slot* results = many.empty() ? few.data() : many.data();
-  runtime::Call call{.next_identity = inputs.array_count()};
+  runtime::Call call{{.next_identity = inputs.array_count()}};
+  const graph::LibraryCall* latest = nullptr;
+  if (!version.library_calls.empty()) {
+    call.call_out = [&](int routine, const runtime::Slot* in, runtime::Slot* out) {
+      latest = &version.library_calls[routine];
+      const nb::gil_scoped_acquire held;
+      run_library_call(*latest, in, out, call, version.handles);
+    };
+  }
 
   std::optional<nb::gil_scoped_release> others_may_run;
   if (!executable.is_brief()) others_may_run.emplace();
@@ -155,7 +164,13 @@ nb::object Jitted::run(const Version& version, const Inputs& inputs) {
   last_allocations_ = call.heap.allocations();
   last_shared_launches_ = call.shared_launches;
   if (status == runtime::kOutOfMemory) throw std::bad_alloc();
-  if (status == runtime::kFault) std::rethrow_exception(call.fault);
+  if (status == runtime::kFault) {
+    try {
+      std::rethrow_exception(call.fault);
+    } catch (const nb::python_error& error) {
+      raise_at(error.value(), latest->traceback, version.handles);
+    }
+  }
   const graph::Exit& exit = version.exits[status];
   const bool overflowed = exit.reason == graph::Exit::Reason::IntegerOverflow;
   if (exit.reason == graph::Exit::Reason::Refusal || (overflowed && !version.writes_inputs)) {

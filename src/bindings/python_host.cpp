@@ -5,6 +5,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "bindings/dispatcher.h"
+#include "bindings/library_calls.h"
 #include "bindings/read_ast.h"
 #include "support/text.h"
 
@@ -72,6 +73,11 @@ std::variant<std::vector<ir::DType>, graph::Failure> PythonHost::resolve(const g
   std::vector<ir::DType> dtypes;
   for (const nb::handle dtype : answer) dtypes.push_back(supported(dtype));
   return dtypes;
+}
+
+std::variant<graph::Form, graph::Failure> PythonHost::predict(const graph::LibraryCall& call,
+                                                              std::string_view advice) {
+  return predict_result(call, advice, version_.handles);
 }
 
 ir::DType PythonHost::result_type(std::span<const graph::Operand> operands) {

@@ -15,6 +15,8 @@ class PythonHost : public graph::Host {
   const graph::Definition& definition(int function) override;
   graph::Form read(const graph::Source& source) override;
   std::variant<std::vector<ir::DType>, graph::Failure> resolve(const graph::UfuncCall& call) override;
+  std::variant<graph::Form, graph::Failure> predict(const graph::LibraryCall& call,
+                                                    std::string_view advice) override;
   ir::DType result_type(std::span<const graph::Operand> operands) override;
   ir::DType parse_dtype(std::string_view text) override;
   bool is_subclass(std::string_view derived, std::string_view base) override;

@@ -96,6 +96,7 @@ void Version::compile(std::span<const graph::Form> arguments, Inputs& inputs, bo
   program.function.parameters_overlap = overlap != Overlap::None;
   program.function.fast_math = fast_math;
   exits = std::move(program.exits);
+  library_calls = std::move(program.library_calls);
   const nb::gil_scoped_release others_may_run;
   executable = driver::compile_for_cpu(std::move(program.function), log);
 }

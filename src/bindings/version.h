@@ -58,6 +58,7 @@ struct Version {
 
   std::unique_ptr<cpu::Executable> executable;
   std::vector<graph::Exit> exits;
+  std::vector<graph::LibraryCall> library_calls;
   /// Without an executable: the arguments of an `UnsupportedError`, or the text of a fault of our own.
   nb::object failure;
 

@@ -4,6 +4,7 @@
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
 
+#include <bit>
 #include <map>
 
 #include "cpu/values.h"
@@ -11,6 +12,7 @@
 #include "ir/traverse.h"
 #include "runtime/blas.h"
 #include "runtime/call.h"
+#include "runtime/tables.h"
 #include "support/error.h"
 
 namespace plait::cpu {
@@ -24,21 +26,40 @@ runtime::BlasType blas_type(DType dtype) {
   return dtype == DType::Complex64 ? Complex64 : Complex128;
 }
 
+/// A procedure takes what its entry does, and then the slots for its own arguments and results.
+llvm::Function* declare_procedure(llvm::Function& entry, ir::Label label) {
+  llvm::Type* pointer = entry.getArg(0)->getType();
+  auto* type = llvm::FunctionType::get(entry.getReturnType(), {pointer, pointer, pointer, pointer}, false);
+  return llvm::Function::Create(type, llvm::Function::InternalLinkage,
+                                cat(entry.getName().str(), ".", static_cast<int>(label)), entry.getParent());
+}
+
+llvm::Function* declare_function(llvm::Module& module, const std::string& name, Convention convention) {
+  llvm::IRBuilder<> b(module.getContext());
+  llvm::Type* pointer = b.getPtrTy();
+  llvm::Type* integer = b.getInt64Ty();
+  auto* type = convention == Convention::Entry
+                   ? llvm::FunctionType::get(integer, {pointer, pointer, pointer}, false)
+                   : llvm::FunctionType::get(b.getVoidTy(), {pointer, pointer, integer, integer}, false);
+  return llvm::Function::Create(type, llvm::Function::ExternalLinkage, name, module);
+}
+
+using Procedures = std::map<ir::Label, llvm::Function*>;
+
 class Emitter {
  public:
-  Emitter(llvm::Module& module, const std::string& name, Convention convention)
-      : b_(module.getContext()), values_(b_, convention != Convention::Entry), convention_(convention) {
-    llvm::Type* pointer = b_.getPtrTy();
-    llvm::Type* integer = b_.getInt64Ty();
-    auto* type = convention == Convention::Entry
-                     ? llvm::FunctionType::get(integer, {pointer, pointer, pointer}, false)
-                     : llvm::FunctionType::get(b_.getVoidTy(), {pointer, pointer, integer, integer}, false);
-    function_ = llvm::Function::Create(type, llvm::Function::ExternalLinkage, name, module);
+  Emitter(llvm::Function* function, Convention convention, const Procedures& procedures)
+      : b_(function->getContext()),
+        values_(b_, convention != Convention::Entry),
+        convention_(convention),
+        function_(function),
+        procedures_(procedures) {
     function_->setDoesNotThrow();
     b_.SetInsertPoint(new_block());
   }
 
-  void emit(const ir::Function& function) {
+  /// The function's own body, or else that of one of its procedures.
+  void emit(const ir::Function& function, const ir::Procedure* procedure = nullptr) {
     llvm::FastMathFlags flags;
     flags.setAllowContract(function.fast_math);
     b_.setFastMathFlags(flags);
@@ -50,7 +71,8 @@ class Emitter {
     }
     if (convention_ == Convention::Entry) scratch_ = b_.CreateAlloca(b_.getInt64Ty(), b_.getInt64(1));
     receive(function_->getArg(0), parameters, convention_ == Convention::Kernel);
-    block(function.body);
+    if (procedure != nullptr) receive(function_->getArg(3), procedure->parameters);
+    block(procedure != nullptr ? procedure->body : function.body);
   }
 
  private:
@@ -65,6 +87,10 @@ class Emitter {
   llvm::Value* the_call() { return function_->getArg(2); }
   llvm::Value* slot(llvm::Value* slots, std::size_t number) {
     return b_.CreateConstGEP1_64(b_.getInt64Ty(), slots, number);
+  }
+
+  llvm::Value* field(llvm::Value* record, std::size_t offset) {
+    return b_.CreatePtrAdd(record, b_.getInt64(offset));
   }
 
   // Memory holds a bool as a byte, and promises no alignment.
@@ -205,6 +231,11 @@ class Emitter {
   }
 
   void emit(const ir::Jump& jump) {
+    if (procedures_.contains(jump.label)) {
+      send(function_->getArg(3), parts_of(jump.values));
+      b_.CreateRet(b_.getInt64(runtime::kReturned));
+      return;
+    }
     const Destination& destination = labels_.at(jump.label);
     llvm::Value* count = destination.counter;
     transfer(destination, jump.values,
@@ -228,6 +259,73 @@ class Emitter {
     llvm::Value* next = read(b_.getInt64Ty(), the_call());
     write(b_.CreateAdd(next, b_.getInt64(1)), the_call());
     values_.define(identity.result, {next});
+  }
+
+  /// Each is a function of its own.
+  void emit(const ir::Procedure& /*procedure*/) {}
+
+  void emit(const ir::Invoke& invoke) {
+    llvm::Value* calls_left = field(the_call(), offsetof(runtime::Counters, calls_left));
+    llvm::Value* before = read(b_.getInt64Ty(), calls_left);
+    llvm::Value* limit = read(b_.getPtrTy(), field(the_call(), offsetof(runtime::Counters, stack_limit)));
+    fail_unless(b_.CreateAnd(b_.CreateICmpSGT(before, b_.getInt64(0)), b_.CreateICmpUGT(scratch_, limit)),
+                static_cast<int>(invoke.too_deep));
+    write(b_.CreateSub(before, b_.getInt64(1)), calls_left);
+    llvm::Value* slots = marshal(parts_of(invoke.arguments), count_slots(invoke.results));
+    llvm::Value* status = b_.CreateCall(procedures_.at(invoke.procedure),
+                                        {function_->getArg(0), function_->getArg(1), the_call(), slots});
+    unless(b_.CreateICmpEQ(status, b_.getInt64(runtime::kReturned)), [&] {
+      values_.call("plait.unwind", b_.getVoidTy(),
+                   {the_call(), b_.getInt64(static_cast<int>(invoke.too_deep))});
+      b_.CreateRet(status);
+    });
+    write(before, calls_left);
+    receive(slots, invoke.results);
+  }
+
+  void emit(const ir::CallOut& call) {
+    const Parts arguments = parts_of(call.arguments);
+    llvm::Value* in = marshal(arguments, count_slots(call.results));
+    llvm::Value* out = slot(in, arguments.size());
+    fail_unless(succeeds("plait.call_out", {the_call(), b_.getInt64(call.routine), in, out}),
+                runtime::kFault);
+    receive(out, call.results);
+  }
+
+  void emit(const ir::NewTable& table) {
+    llvm::Value* owner = values_.call("plait.new_table", b_.getPtrTy(), {the_call()});
+    fail_unless(b_.CreateIsNotNull(owner), runtime::kOutOfMemory);
+    // Its data moves as it grows, and so is always found through the owner.
+    values_.define(table.result, {owner, owner});
+  }
+
+  void emit(const ir::PutRow& put) {
+    Parts parts = parts_of(put.values);
+    runtime::RowHeader header{put.form, static_cast<std::uint16_t>(1 + parts.size())};
+    for (const ir::Value value : put.values) {
+      if (!value->type.is_array()) continue;
+      parts.push_back(values_.parts(value)[kOwner]);
+      ++header.owners;
+    }
+    llvm::Value* row =
+        values_.call("plait.put_row", b_.getPtrTy(),
+                     {the_call(), values_.parts(put.table)[kOwner], values_.scalar(put.position),
+                      b_.getInt64(1 + parts.size()), b_.getInt64(std::bit_cast<std::int64_t>(header))});
+    fail_unless(b_.CreateIsNotNull(row), runtime::kOutOfMemory);
+    send(slot(row, 1), parts);
+  }
+
+  void emit(const ir::GetRow& get) {
+    llvm::Value* table = values_.parts(get.table)[kOwner];
+    llvm::Value* position = values_.scalar(get.position);
+    llvm::Value* row_bytes = read(b_.getInt64Ty(), field(table, offsetof(runtime::Buffer, row_bytes)));
+    llvm::Value* row = b_.CreatePtrAdd(read(b_.getPtrTy(), field(table, offsetof(runtime::Buffer, data))),
+                                       b_.CreateMul(position, row_bytes));
+    if (!get.form) return receive(slot(row, 1), get.results);
+    llvm::Value* exists =
+        b_.CreateICmpULT(position, read(b_.getInt64Ty(), field(table, offsetof(runtime::Buffer, rows))));
+    llvm::Value* form = read(b_.getInt32Ty(), b_.CreateSelect(exists, row, table));
+    values_.define(get.form, {b_.CreateSelect(exists, form, b_.getInt32(0))});
   }
 
   void emit(const ir::Reshape& reshape) {
@@ -259,8 +357,7 @@ class Emitter {
     llvm::Value* owner = values_.call("plait.allocate", b_.getPtrTy(),
                                       {the_call(), size, b_.getInt64(allocate.zeroed ? 1 : 0)});
     fail_unless(b_.CreateIsNotNull(owner), runtime::kOutOfMemory);
-    Parts array{read(b_.getPtrTy(), b_.CreatePtrAdd(owner, b_.getInt64(offsetof(runtime::Buffer, data)))),
-                owner};
+    Parts array{read(b_.getPtrTy(), field(owner, offsetof(runtime::Buffer, data))), owner};
     array.append(parts_of(dense_strides(pool, allocate.shape, allocate.order, allocate.result.dtype())));
     values_.define(allocate.result, array);
   }
@@ -340,6 +437,7 @@ class Emitter {
   ValueEmitter values_;
   Convention convention_;
   llvm::Function* function_;
+  const Procedures& procedures_;
   llvm::AllocaInst* scratch_ = nullptr;
   std::map<ir::Label, Destination> labels_;
 };
@@ -356,7 +454,19 @@ int count_slots(const ir::Values& values) {
 
 void emit_function(llvm::Module& module, const std::string& name, const ir::Function& function,
                    Convention convention) {
-  Emitter(module, name, convention).emit(function);
+  llvm::Function* entry = declare_function(module, name, convention);
+  Procedures procedures;
+  for (const ir::Statement& statement : function.body) {
+    if (const auto* procedure = statement.as<ir::Procedure>()) {
+      procedures[procedure->label] = declare_procedure(*entry, procedure->label);
+    }
+  }
+  Emitter(entry, convention, procedures).emit(function);
+  for (const ir::Statement& statement : function.body) {
+    if (const auto* procedure = statement.as<ir::Procedure>()) {
+      Emitter(procedures.at(procedure->label), convention, procedures).emit(function, procedure);
+    }
+  }
 }
 
 }  // namespace plait::cpu

@@ -34,7 +34,7 @@ Executable::Executable(const ir::Function& entry, std::vector<loops::Kernel> ker
   }
   for_each_statement(entry.body, [&](const ir::Statement& statement) {
     brief_ &= statement.as<ir::Loop>() == nullptr && statement.as<ir::Launch>() == nullptr &&
-              statement.as<ir::Gemm>() == nullptr;
+              statement.as<ir::Gemm>() == nullptr && statement.as<ir::Invoke>() == nullptr;
   });
 }
 

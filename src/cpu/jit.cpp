@@ -99,10 +99,11 @@ struct Engine {
   }
 };
 
-bool has_loop(const ir::Function& function) {
+bool repeats(const ir::Function& function) {
   bool found = false;
-  for_each_statement(function.body,
-                     [&](const ir::Statement& statement) { found |= statement.as<ir::Loop>() != nullptr; });
+  for_each_statement(function.body, [&](const ir::Statement& statement) {
+    found |= statement.as<ir::Loop>() != nullptr || statement.as<ir::Invoke>() != nullptr;
+  });
   return found;
 }
 
@@ -155,8 +156,8 @@ std::vector<void*> Code::add(std::span<const Unit> units, const Log& log) {
     if (llvm::verifyModule(module, &report)) throw InternalError("LLVM rejects the code: " + faults);
   });
 
-  // Code without a loop runs once a call, so it is not worth optimising.
-  const bool hot = has_loop(*units.front().function);
+  // Code without a loop or a procedure runs once a call, so it is not worth optimising.
+  const bool hot = repeats(*units.front().function);
   const char* pipeline = units.front().convention == Convention::Entry ? kEntryPasses : kKernelPasses;
   if (hot) log.time("optimize", [&] { engine.optimize(module, pipeline); });
   log.dump("llvm", [&] { return listing(module); });

@@ -1,1 +1,1 @@
-plait_stage(frontend SOURCES calls.cpp expressions.cpp frame.cpp statements.cpp USES graph library syntax)
+plait_stage(frontend USES graph library syntax)

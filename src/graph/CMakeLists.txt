@@ -1,5 +1,1 @@
-plait_stage(graph
-  SOURCES arrays.cpp builder.cpp control.cpp fuse_producers.cpp object.cpp pattern.cpp predicate_masks.cpp
-          purify_updates.cpp timeline.cpp
-  USES ir syntax
-)
+plait_stage(graph USES ir syntax)

@@ -5,10 +5,11 @@
 
 namespace plait::graph {
 
-Object Builder::parameter(const Form& form) {
-  ir::Function& function = program_.function;
+Object Builder::parameter(const Form& form) { return instantiate(form, program_.function.parameters); }
+
+Object Builder::instantiate(const Form& form, Values& variables) {
   const auto take = [&](ir::Type type, std::optional<ir::Range> range = std::nullopt) {
-    return function.parameters.emplace_back(pool().variable(type, range));
+    return variables.emplace_back(pool().variable(type, range));
   };
   const DType dtype = form.type.dtype;
   Object object{form.type};
@@ -23,15 +24,18 @@ Object Builder::parameter(const Form& form) {
     const Value memory = take({dtype, form.type.rank});
     const Value identity = take({});
     Values shape;
-    for (const std::int64_t extent : form.extents) {
+    for (int axis = 0; axis < form.type.rank; ++axis) {
+      const std::int64_t extent = form.extents.empty() ? Form::kAnyExtent : form.extents[axis];
       const Wide least = extent == Form::kLargeExtent ? ir::kSmallExtent + 1 : 0;
       const Value passed = take({}, ir::Range{least, ir::kMaxExtent});
       shape.push_back(extent >= 0 ? integer(extent) : passed);
     }
-    if (form.dense_axis >= 0) function.dense_axes[memory] = form.dense_axis;
+    if (form.dense_axis >= 0) program_.function.dense_axes[memory] = form.dense_axis;
     return Object::array(memory, identity, shape, form.type.order, form.type.writeable);
+  } else if (object.is(Kind::Union)) {
+    object.parts = {take({}, ir::Range{0, std::ssize(form.items) - 1})};
   }
-  for (const Form& item : form.items) object.items.push_back(parameter(item));
+  for (const Form& item : form.items) object.items.push_back(instantiate(item, variables));
   return object;
 }
 
@@ -76,12 +80,24 @@ Object Builder::error(std::string_view exception, Objects message) {
 }
 
 ir::Leave Builder::exit(Exit::Reason reason, const Object& object) {
-  ir::Leave leave{static_cast<ir::ExitId>(program_.exits.size())};
-  for_each_object(object,
-                  [&](const Object& item) { leave.values = ir::concatenate(leave.values, item.parts); });
-  program_.exits.push_back({reason, Form::of(object), callers});
-  program_.exits.back().traceback.push_back(writer_.location);
-  return leave;
+  program_.exits.push_back({reason, Form::of(object), traceback()});
+  return {static_cast<ir::ExitId>(program_.exits.size() - 1), all_parts(object)};
+}
+
+std::vector<ir::Location> Builder::traceback() const {
+  std::vector<ir::Location> lines = callers;
+  lines.push_back(writer_.location);
+  return lines;
+}
+
+Object Builder::call_library(LibraryCall call, const Object& arguments) {
+  ir::CallOut statement{{}, static_cast<int>(program_.library_calls.size()), all_parts(arguments)};
+  Object result = instantiate(call.result, statement.results);
+  writer_.add(std::move(statement));
+  call.arguments = Form::of(arguments);
+  call.traceback = traceback();
+  program_.library_calls.push_back(std::move(call));
+  return result;
 }
 
 void Builder::leave(Exit::Reason reason, const Object& object) { writer_.add(exit(reason, object)); }

@@ -56,6 +56,8 @@ class Builder {
   Object parameter(const Form& form);
   Object read(const Source& source);
   void leave(Exit::Reason reason, const Object& object);
+  /// Has the host make the call, whose name, keywords and result are given. `arguments` is a tuple.
+  Object call_library(LibraryCall call, const Object& arguments);
 
   /// Raises `exception` (a name in `builtins`, or a dotted one) unless the condition holds. The message is
   /// made of strings, values, shapes and objects.
@@ -166,6 +168,9 @@ class Builder {
 
   static Object error(std::string_view exception, Objects message);
 
+  /// An object of this form, whose parts are new variables that are added to `variables`.
+  Object instantiate(const Form& form, Values& variables);
+  [[nodiscard]] std::vector<ir::Location> traceback() const;
   ir::Leave exit(Exit::Reason reason, const Object& object);
   void check(Value condition, Exit::Reason reason, const Object& exception);
   /// What `body` writes up to where its path ends. The present path is as it was afterwards.

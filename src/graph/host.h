@@ -60,6 +60,15 @@ struct UfuncCall {
   bool reduces = false;        ///< For `ufunc.reduce` of the one input.
 };
 
+/// A call of a routine that stays the host's, such as `numpy.linalg.solve`.
+struct LibraryCall {
+  std::string name;
+  Form arguments;                     ///< A tuple.
+  std::vector<std::string> keywords;  ///< Of the last arguments.
+  Form result;
+  std::vector<ir::Location> traceback;  ///< Outermost call first.
+};
+
 class Host {
  public:
   Host() = default;
@@ -71,6 +80,9 @@ class Host {
   /// What the source holds now. From then on the host passes it to the compiled code, after the arguments and
   /// earlier sources, and runs that code only while the source has this form.
   virtual Form read(const Source& source) = 0;
+
+  /// The form of a library call's result, or what it always raises. `advice` is from the routine's row.
+  virtual std::variant<Form, Failure> predict(const LibraryCall& call, std::string_view advice) = 0;
 
   /// The dtypes of the loop that NumPy picks: inputs, then outputs.
   virtual std::variant<std::vector<DType>, Failure> resolve(const UfuncCall& call) = 0;

@@ -57,6 +57,13 @@ AxisOrder Object::layout() const {
   return all;
 }
 
+Values all_parts(const Object& object) {
+  Values parts;
+  for_each_object(
+      object, [&](const Object& item) { parts.insert(parts.end(), item.parts.begin(), item.parts.end()); });
+  return parts;
+}
+
 std::string type_name(const Object& object) {
   switch (object.kind()) {
     case Kind::None: return "NoneType";

@@ -117,6 +117,9 @@ void for_each_object(ObjectType& object, const Visit& visit) {
   for (auto& item : object.items) for_each_object(item, visit);
 }
 
+/// The parts of an object and of its items, depth first.
+Values all_parts(const Object& object);
+
 /// The name of the object's Python type, for messages.
 std::string type_name(const Object& object);
 /// The qualified name of the class of a number, an array or a plain container.
@@ -131,8 +134,8 @@ struct Form {
   // What follows is for inputs: the facts that the code is specialised on.
   static constexpr std::int64_t kAnyExtent = -1;
   static constexpr std::int64_t kLargeExtent = -2;  ///< Any above `ir::kSmallExtent`.
-  std::vector<std::int64_t> extents;
-  int dense_axis = -1;  ///< An axis whose stride is the size of an element.
+  std::vector<std::int64_t> extents;                ///< May be left empty.
+  int dense_axis = -1;                              ///< An axis whose stride is the size of an element.
   /// A number that cannot change, and so does not travel.
   std::optional<std::int64_t> fixed_integer;
   std::optional<std::complex<double>> fixed_inexact;

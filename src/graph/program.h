@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "graph/host.h"
 #include "graph/object.h"
 
 namespace plait::graph {
@@ -23,6 +24,7 @@ struct Exit {
 struct Program {
   ir::Function function;
   std::vector<Exit> exits;
+  std::vector<LibraryCall> library_calls;  ///< What each `ir::CallOut` calls.
 };
 
 }  // namespace plait::graph

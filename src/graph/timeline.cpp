@@ -13,6 +13,7 @@ void Timeline::add(ir::Block& block, int loop) {
     const int position = size();
     entries_.push_back({&statement, loop});
     for (const ir::Value target : targets_of(statement)) writes_.push_back({position, target});
+    if (statement.as<ir::Invoke>() != nullptr) writes_.push_back({position});
     for (ir::Block* inner : blocks_of(statement)) {
       add(*inner, statement.as<ir::Loop>() != nullptr ? position : loop);
     }
@@ -31,7 +32,7 @@ bool Timeline::may_change(const ir::Values& arrays, int earlier, int later) cons
   const int end = loop >= 0 ? entries_[loop].end : later;
   for (auto write = std::ranges::upper_bound(writes_, earlier, {}, &Write::position);
        write != writes_.end() && write->position < end; ++write) {
-    if (aliases_.may_overlap_any(write->array, arrays)) return true;
+    if (write->array ? aliases_.may_overlap_any(write->array, arrays) : !arrays.empty()) return true;
   }
   return false;
 }

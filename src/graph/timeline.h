@@ -29,7 +29,7 @@ class Timeline {
   };
   struct Write {
     int position;
-    ir::Value array;
+    ir::Value array;  ///< Absent if it may be any.
   };
 
   void add(ir::Block& block, int loop);

@@ -6,13 +6,18 @@
 
 namespace plait::ir {
 
-Aliases::Aliases(const Function& function) {
-  for (const Value parameter : function.parameters) {
-    if (!parameter->type.is_array()) continue;
-    define(parameter, false);
-    roots_[parameter].origins = {function.parameters_overlap ? 1 : roots_[parameter].position};
+Aliases::Aliases(const Function& function) : pool_(*function.pool) {
+  Values inputs = function.parameters;
+  for (const int place : function.imported_places) inputs.push_back(places_[place] = pool_.variable(kTable));
+  for (const Value input : inputs) {
+    if (!input->type.is_array()) continue;
+    define(input, false);
+    roots_[input].origins = {function.parameters_overlap ? 1 : roots_[input].position};
   }
   last_parameter_ = static_cast<int>(roots_.size());
+  for (const Statement& statement : function.body) {
+    if (const auto* procedure = statement.as<Procedure>()) procedures_[procedure->label] = procedure;
+  }
   survey(function.body);
 
   Values pending;
@@ -27,6 +32,9 @@ Aliases::Aliases(const Function& function) {
       if (origins.size() > known) pending.push_back(to);
     }
   }
+  for (const auto& [place, contents] : places_) {
+    stored_.insert(roots_.at(contents).origins.begin(), roots_.at(contents).origins.end());
+  }
 }
 
 void Aliases::define(Value variable, bool allocated) {
@@ -35,22 +43,31 @@ void Aliases::define(Value variable, bool allocated) {
   roots_[variable] = {position, allocated, allocated ? std::set{position} : std::set<int>()};
 }
 
+void Aliases::pass(const Values& values, const Values& variables) {
+  for (std::size_t k = 0; k < values.size(); ++k) {
+    if (values[k]->type.is_array()) flows_[root_of(values[k])].push_back(variables[k]);
+  }
+}
+
+Value Aliases::contents_of(int place) {
+  if (!places_.contains(place)) define(places_[place] = pool_.variable(kTable), false);
+  return places_[place];
+}
+
 void Aliases::survey(const Block& block) {
-  const auto pass = [&](const Values& values, const Values& variables) {
-    for (std::size_t k = 0; k < values.size(); ++k) {
-      if (values[k]->type.is_array()) flows_[root_of(values[k])].push_back(variables[k]);
-    }
-  };
   for (const Statement& statement : block) {
     const auto* scope = statement.as<Scope>();
     const auto* loop = statement.as<Loop>();
     const auto* reshape = statement.as<Reshape>();
+    const auto* invoke = statement.as<Invoke>();
+    const auto* get = statement.as<GetRow>();
     if (scope != nullptr) {
       labels_[scope->label] = &scope->results;
       survey(scope->body);
     }
     for (const Value result : results_of(statement)) {
-      define(result, scope == nullptr && loop == nullptr && reshape == nullptr);
+      define(result, scope == nullptr && loop == nullptr && reshape == nullptr && invoke == nullptr &&
+                         get == nullptr);
     }
     if (loop != nullptr) {
       labels_[loop->label] = &loop->state;
@@ -58,6 +75,21 @@ void Aliases::survey(const Block& block) {
       survey(loop->body);
     } else if (reshape != nullptr) {
       pass({reshape->source}, {reshape->result});
+    } else if (const auto* procedure = statement.as<Procedure>()) {
+      for (const Value variable : concatenate(procedure->parameters, procedure->results)) {
+        define(variable, false);
+      }
+      labels_[procedure->label] = &procedure->results;
+      survey(procedure->body);
+    } else if (invoke != nullptr) {
+      pass(invoke->arguments, procedures_.at(invoke->procedure)->parameters);
+      pass(procedures_.at(invoke->procedure)->results, invoke->results);
+    } else if (const auto* put = statement.as<PutRow>()) {
+      for (const int place : put->places) pass(put->values, Values(put->values.size(), contents_of(place)));
+    } else if (get != nullptr) {
+      for (const int place : get->places) {
+        for (const Value result : arrays_in(get->results)) pass({contents_of(place)}, {result});
+      }
     } else if (const auto* jump = statement.as<Jump>()) {
       pass(jump->values, *labels_.at(jump->label));
     } else if (const auto* branch = statement.as<If>()) {
@@ -88,6 +120,13 @@ bool Aliases::may_be_parameter(Value array) const {
   const auto found = roots_.find(root_of(array));
   return found != roots_.end() && !found->second.origins.empty() &&
          *found->second.origins.begin() <= last_parameter_;
+}
+
+bool Aliases::may_be_visible(Value array) const {
+  const auto found = roots_.find(root_of(array));
+  return may_be_parameter(array) ||
+         (found != roots_.end() &&
+          std::ranges::any_of(found->second.origins, [&](int origin) { return stored_.contains(origin); }));
 }
 
 }  // namespace plait::ir

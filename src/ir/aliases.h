@@ -15,8 +15,10 @@ class Aliases {
   /// For two arrays that exist at the same time.
   [[nodiscard]] bool may_overlap(Value a, Value b) const;
   [[nodiscard]] bool may_overlap_any(Value array, const Values& others) const;
-  /// Whether the caller could see a write to the array even if the function then raised.
+  /// Whether its memory may be the caller's.
   [[nodiscard]] bool may_be_parameter(Value array) const;
+  /// Whether the caller could see a write to the array even if the function then raised.
+  [[nodiscard]] bool may_be_visible(Value array) const;
 
  private:
   struct Root {
@@ -27,10 +29,17 @@ class Aliases {
 
   void survey(const Block& block);
   void define(Value variable, bool allocated);
+  void pass(const Values& values, const Values& variables);
+  /// A variable that stands for every array in a place.
+  Value contents_of(int place);
 
   ValueMap<Root> roots_;
   ValueMap<Values> flows_;  ///< From an array to the variables that it is passed to.
   std::unordered_map<Label, const Values*> labels_;
+  std::unordered_map<Label, const Procedure*> procedures_;
+  std::unordered_map<int, Value> places_;
+  std::set<int> stored_;  ///< The origins of what is put in any table.
+  Pool& pool_;
   int last_parameter_ = 0;
 };
 

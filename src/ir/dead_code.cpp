@@ -9,8 +9,7 @@ namespace plait::ir {
 namespace {
 
 bool is_control(const Statement& statement) {
-  return statement.as<If>() != nullptr || statement.as<Leave>() != nullptr ||
-         statement.as<Check>() != nullptr;
+  return statement.as<If>() != nullptr || statement.as<Leave>() != nullptr || may_raise(statement);
 }
 
 Values values_in(const Write& write) {
@@ -60,6 +59,10 @@ class DeadCode {
       need(uses_of(statement));
     } else if (const auto* scope = statement.as<Scope>()) {
       labels_[scope->label] = scope->results;
+    } else if (const auto* procedure = statement.as<Procedure>()) {
+      need(labels_[procedure->label] = procedure->results);
+    } else if (const auto* put = statement.as<PutRow>()) {
+      fresh_.contains(put->table) ? need_if(put->table, uses_of(statement)) : need(uses_of(statement));
     } else if (const auto* loop = statement.as<Loop>()) {
       labels_[loop->label] = loop->state;
       survey_transfer(loop->label, loop->initial);
@@ -74,7 +77,7 @@ class DeadCode {
     } else {
       for (const Value result : results_of(statement)) {
         need_if(result, uses_of(statement));
-        if (statement.as<Reshape>() == nullptr) fresh_.insert(result);
+        if (statement.as<Reshape>() == nullptr && statement.as<GetRow>() == nullptr) fresh_.insert(result);
       }
     }
   }
@@ -100,13 +103,15 @@ class DeadCode {
       keep_live(jump->values, labels_.at(jump->label));
     } else if (const auto* assign = statement.as<Assign>()) {
       return is_dead(root_of(assign->write.array));
+    } else if (const auto* put = statement.as<PutRow>()) {
+      return is_dead(put->table);
     } else if (auto* nest = statement.as<Nest>()) {
       std::erase_if(nest->writes, [&](const Write& write) { return is_dead(root_of(write.array)); });
       keep_live(nest->totals, nest->results);
       std::erase_if(nest->results, is_dead);
       return nest->writes.empty() && nest->totals.empty();
     } else if (const Values results = results_of(statement); !results.empty()) {
-      return std::ranges::all_of(results, is_dead);
+      return !may_raise(statement) && std::ranges::all_of(results, is_dead);
     }
     return false;
   }
@@ -118,9 +123,37 @@ class DeadCode {
   Values pending_;
 };
 
+void remove_unused_procedures(Block& body) {
+  std::map<Label, const Block*> unused;
+  std::vector<const Statement*> pending;
+  for (const Statement& statement : body) {
+    if (const auto* procedure = statement.as<Procedure>()) {
+      unused[procedure->label] = &procedure->body;
+    } else {
+      pending.push_back(&statement);
+    }
+  }
+  while (!unused.empty() && !pending.empty()) {
+    const Statement& statement = *pending.back();
+    pending.pop_back();
+    std::vector<const Block*> reached = blocks_of(statement);
+    if (const auto* invoke = statement.as<Invoke>();
+        invoke != nullptr && unused.contains(invoke->procedure)) {
+      reached = {unused.extract(invoke->procedure).mapped()};
+    }
+    for (const Block* block : reached) {
+      for (const Statement& inner : *block) pending.push_back(&inner);
+    }
+  }
+  body.remove_if([&](const Statement& statement) {
+    return statement.as<Procedure>() != nullptr && unused.contains(statement.as<Procedure>()->label);
+  });
+}
+
 }  // namespace
 
 void remove_dead_code(Function& function) {
+  remove_unused_procedures(function.body);
   DeadCode dead(function);
   for_each_block(function.body, [&](Block& block) { dead.sweep(block); });
 }

@@ -162,6 +162,19 @@ class Printer {
   void show(const Reshape& s) {
     simple({s.result, s.succeeded}, "reshape", concatenate(concatenate({s.source}, s.from), s.to));
   }
+  void show(const Procedure& s) {
+    line("procedure ", show_label(s.label), "(", define(s.parameters), ")");
+    block(s.body);
+  }
+  void show(const Invoke& s) { simple(s.results, "invoke " + show_label(s.procedure), s.arguments); }
+  void show(const CallOut& s) { simple(s.results, cat("call_out #", s.routine), s.arguments); }
+  void show(const NewTable& s) { simple({s.result}, "new_table", {}); }
+  void show(const PutRow& s) {
+    simple({}, "put_row", concatenate({s.table, s.position}, s.values), cat(" form ", s.form));
+  }
+  void show(const GetRow& s) {
+    simple(s.form ? Values{s.form} : s.results, s.form ? "get_form" : "get_row", {s.table, s.position});
+  }
   void show(const Generate& s) { generate("generate", s); }
   void show(const Scan& s) { generate(cat("scan ", name_of(s.reduction), " axis(", s.axis, ")"), s.terms); }
   void show(const Assign& s) {

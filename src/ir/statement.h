@@ -96,6 +96,61 @@ struct Reshape {
   Values to;
 };
 
+/// Code that is run by `Invoke`, which may be within it. It stands at the top of the function and sees only
+/// the function's parameters and its own, which it borrows. A `Jump` to its label returns.
+struct Procedure {
+  Label label;
+  Values parameters;
+  Values results;  ///< Only their types matter.
+  Block body;
+};
+
+/// May write to any array, and leaves the function if the procedure does.
+struct Invoke {
+  Values results;
+  Label procedure;
+  Values arguments;
+  ExitId too_deep;  ///< Taken when calls are nested too deeply. Also names this call in a traceback.
+};
+
+/// Has the host run one of its routines, which reads its arguments, gives new arrays, and may raise.
+struct CallOut {
+  Values results;
+  int routine;
+  Values arguments;
+};
+
+// Tables, in every form: the memory of what can change, such as a list or a cell. A table is counted and
+// passed around as an array of rank 0 is. Each of its rows holds some values, and a number for what they are.
+
+inline constexpr Type kTable{DType::Int64, 0};
+
+/// Numbers for sets of rows. What is put in a row can be got only by a statement that shares a place.
+using Places = std::vector<int>;
+
+struct NewTable {
+  Value result;
+};
+
+/// Adds rows as needed.
+struct PutRow {
+  Value table;
+  Value position;
+  int form;  ///< Positive.
+  Values values;
+  Places places;
+};
+
+/// Gives the form of a row as an int32, zero if nothing was put there; or, given that it is known, its
+/// values.
+struct GetRow {
+  Value form;
+  Values results;
+  Value table;
+  Value position;
+  Places places;
+};
+
 // The graph form.
 
 /// A new array with `value` at each point of `indices`; without a value, its contents are unspecified.
@@ -219,6 +274,7 @@ struct Location {
 
 struct Statement {
   using Node = std::variant<If, Scope, Loop, Jump, Leave, Check, NewIdentity, Reshape,  //
+                            Procedure, Invoke, CallOut, NewTable, PutRow, GetRow,       //
                             Generate, Scan, Assign, Evaluate, Nonzero, MatMul,          //
                             Allocate, Count, Nest, Gemm, Load, Store, Launch>;
   Node node;
@@ -245,6 +301,8 @@ struct Function {
   bool fast_math = false;
   /// For an array parameter, the axis that is known to have no gaps.
   ValueMap<int> dense_axes;
+  /// The places that the caller fills with arrays of its own.
+  Places imported_places;
 
   Label new_label() { return Label{labels++}; }
 };

@@ -39,6 +39,12 @@ void visit_fields(Node& node, const Use& on_use, const Define& on_define) {
           [&](Is<Check> auto& s) { use(s.condition, s.failure.values); },
           [&](Is<NewIdentity> auto& s) { define(s.result); },
           [&](Is<Reshape> auto& s) { use(s.source, s.from, s.to), define(s.result, s.succeeded); },
+          [&](Is<Procedure> auto& /*s*/) {},
+          [&](Is<Invoke> auto& s) { use(s.arguments), define(s.results); },
+          [&](Is<CallOut> auto& s) { use(s.arguments), define(s.results); },
+          [&](Is<NewTable> auto& s) { define(s.result); },
+          [&](Is<PutRow> auto& s) { use(s.table, s.position, s.values); },
+          [&](Is<GetRow> auto& s) { use(s.table, s.position), define(s.form, s.results); },
           [&](Is<Generate> auto& s) { use(s.indices, s.value), define(s.result); },
           [&](Is<Scan> auto& s) { use(s.terms.indices, s.terms.value), define(s.terms.result); },
           [&](Is<Assign> auto& s) { use(s.indices, s.write); },
@@ -63,6 +69,7 @@ std::vector<BlockType*> inner_blocks(StatementType& statement) {
   if (auto* branch = statement.template as<If>()) return {&branch->then, &branch->otherwise};
   if (auto* scope = statement.template as<Scope>()) return {&scope->body};
   if (auto* loop = statement.template as<Loop>()) return {&loop->body};
+  if (auto* procedure = statement.template as<Procedure>()) return {&procedure->body};
   return {};
 }
 
@@ -100,6 +107,11 @@ Values targets_of(const Statement& statement) {
     for (const Write& write : nest->writes) targets.push_back(write.array);
   }
   return targets;
+}
+
+bool may_raise(const Statement& statement) {
+  return statement.as<Check>() != nullptr || statement.as<Invoke>() != nullptr ||
+         statement.as<CallOut>() != nullptr;
 }
 
 std::vector<Block*> blocks_of(Statement& statement) { return inner_blocks<Block>(statement); }

@@ -15,8 +15,11 @@ Values uses_of(const Statement& statement);
 Values results_of(const Statement& statement);
 /// The indices that a statement runs over.
 Values indices_of(const Statement& statement);
-/// The arrays that exist before a statement and that it writes to.
+/// The arrays that exist before a statement and that it writes to. An `Invoke` lists none, and may write to
+/// any.
 Values targets_of(const Statement& statement);
+/// Whether a statement may either leave the function or go on.
+bool may_raise(const Statement& statement);
 
 std::vector<Block*> blocks_of(Statement& statement);
 std::vector<const Block*> blocks_of(const Statement& statement);

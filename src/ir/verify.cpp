@@ -34,6 +34,9 @@ class Verifier {
 
   void verify(const Function& function) {
     define(function.parameters);
+    for (const Statement& statement : function.body) {
+      if (const auto* procedure = statement.as<Procedure>()) procedures_[procedure->label] = procedure;
+    }
     block(function.body);
     require(!falls_through(function.body), "the function falls off its end");
   }
@@ -77,6 +80,10 @@ class Verifier {
       require(!is_any<Jump, Leave>(statement) || &statement == &statements.back(), "code follows a jump");
       check(statement);
     }
+    forget_since(mark);
+  }
+
+  void forget_since(std::size_t mark) {
     for (; trail_.size() > mark; trail_.pop_back()) visible_.erase(trail_.back());
   }
 
@@ -106,6 +113,15 @@ class Verifier {
     if (const auto* loop = statement.as<Loop>()) {
       jump(loop->initial, loop->state);
       labelled(loop->label, loop->state, loop->body);
+    } else if (const auto* procedure = statement.as<Procedure>()) {
+      const std::size_t mark = trail_.size();
+      define(procedure->parameters);
+      labelled(procedure->label, procedure->results, procedure->body);
+      forget_since(mark);
+    } else if (const auto* invoke = statement.as<Invoke>()) {
+      require(procedures_.contains(invoke->procedure), "an unknown procedure is invoked");
+      jump(invoke->arguments, procedures_[invoke->procedure]->parameters);
+      jump(procedures_[invoke->procedure]->results, invoke->results);
     } else if (const auto* branch = statement.as<If>()) {
       require(branch->condition->type == Type{DType::Bool}, "a condition is no bool");
       block(branch->then);
@@ -136,6 +152,7 @@ class Verifier {
   ValueSet visible_;
   Values trail_;
   std::map<Label, const Values*> labels_;
+  std::map<Label, const Procedure*> procedures_;
 };
 
 }  // namespace

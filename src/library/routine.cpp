@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "library/numpy/ufunc.h"
+#include "library/tables.h"
 #include "support/error.h"
 
 namespace plait::library {
@@ -22,12 +23,8 @@ std::vector<std::string_view> words_of(std::string_view text) {
 const Routine* find_routine(std::string_view name) {
   static const auto registry = [] {
     std::unordered_map<std::string_view, const Routine*> by_name;
-    for (const Routines table :
-         {object_routines(), iteration_routines(), number_routines(), aggregate_routines(), math_routines(),
-          elementwise_routines(), attribute_routines(), constructor_routines(), conversion_routines(),
-          view_routines(), reshape_routines(), joining_routines(), statistics_routines(),
-          reduction_routines(), product_routines(), composite_routines()}) {
-      for (const Routine& routine : table) {
+    for (const Table& table : all_tables()) {
+      for (const Routine& routine : table.routines) {
         for (const std::string_view alias : words_of(routine.names)) {
           expect(by_name.emplace(alias, &routine).second, cat(alias, " is defined twice"));
         }
@@ -37,6 +34,13 @@ const Routine* find_routine(std::string_view name) {
   }();
   const auto found = registry.find(name);
   return found == registry.end() ? nullptr : found->second;
+}
+
+/// The name within NumPy of a ufunc that is compiled.
+std::optional<std::string_view> ufunc_named(std::string_view name) {
+  constexpr std::string_view kNumpy = "numpy.";
+  if (!name.starts_with(kNumpy) || !is_ufunc(name.substr(kNumpy.size()))) return std::nullopt;
+  return name.substr(kNumpy.size());
 }
 
 /// What the names of an object's methods begin with.
@@ -49,6 +53,7 @@ std::string_view family_of(const Object& object) {
     case Kind::Slice: return "slice";
     case Kind::Range: return "range";
     case Kind::Facade: return object.type.name;
+    case Kind::Builtin: return ufunc_named(object.type.name) ? "ufunc" : std::string_view(object.type.name);
     default: return "object";
   }
 }
@@ -80,14 +85,36 @@ Object invoke(Builder& b, const Routine& routine, std::string_view name, const C
 
 }  // namespace
 
+const std::vector<Table>& all_tables() {
+  static const std::vector<Table> all = [] {
+    std::vector<Table> tables;
+    for (const auto& folder : {python_tables(), numpy_tables(), algebra_tables(), external_tables()}) {
+      tables.insert(tables.end(), folder.begin(), folder.end());
+    }
+    return tables;
+  }();
+  return all;
+}
+
+std::vector<std::string_view> names_in(const Table& table) {
+  std::vector<std::string_view> names;
+  for (const Routine& routine : table.routines) {
+    std::ranges::copy(words_of(routine.names), std::back_inserter(names));
+  }
+  return names;
+}
+
 Arguments::Arguments(std::string_view routine, std::string_view signature, const Call& call)
     : routine_(routine) {
   auto next = call.positional.begin();
   bool takes_positional = true;
+  bool takes_any_keyword = false;
   std::size_t positional_only = 0;
   std::vector<std::size_t> required;
   for (std::string_view word : words_of(signature)) {
-    if (word == "/") {
+    if (word.starts_with("**")) {
+      takes_any_keyword = true;
+    } else if (word == "/") {
       positional_only = slots_.size();
     } else if (word.starts_with('*')) {
       if (word != "*") {
@@ -107,7 +134,12 @@ Arguments::Arguments(std::string_view routine, std::string_view signature, const
   }
   for (const auto& [name, value] : call.keywords) {
     const auto slot = std::ranges::find(std::span(slots_).subspan(positional_only), name, &Slot::name);
-    if (std::to_address(slot) == std::to_address(slots_.end()) || slot->passed) {
+    const bool is_listed = std::to_address(slot) != std::to_address(slots_.end());
+    if (!is_listed && takes_any_keyword) {
+      other_keywords_.emplace_back(name, value);
+      continue;
+    }
+    if (!is_listed || slot->passed) {
       refuse(routine, " is not compiled with the keyword ", name, "=");
     }
     *slot = {slot->name, value, true};
@@ -153,18 +185,25 @@ Object call(Builder& b, const Object& callee, const Call& arguments) {
     });
   }
   if (const Routine* routine = find_routine(name)) return invoke(b, *routine, name, arguments);
-  constexpr std::string_view kNumpy = "numpy.";
-  const std::string_view ufunc_name =
-      name.starts_with(kNumpy) ? std::string_view(name).substr(kNumpy.size()) : "";
-  if (!is_ufunc(ufunc_name)) refuse(name, " is not compiled");
+  const auto ufunc_name = ufunc_named(name);
+  // A row may stand for every ufunc of a module, as "scipy.special.*" does.
+  const Routine* general = ufunc_name ? nullptr : find_routine(cat(name.substr(0, name.rfind('.')), ".*"));
+  if (general != nullptr) return invoke(b, *general, name, arguments);
+  if (!ufunc_name) refuse(name, " is not compiled");
   return with_plain_arguments(b, arguments,
-                              [&](const Call& plain) { return call_ufunc(b, ufunc_name, plain); });
+                              [&](const Call& plain) { return call_ufunc(b, *ufunc_name, plain); });
 }
 
 Object call(Builder& b, std::string_view name, Objects positional,
             std::vector<std::pair<std::string, Object>> keywords) {
   return call(b, Object::named(Kind::Builtin, std::string(name)),
               {std::move(positional), std::move(keywords)});
+}
+
+std::optional<Object> call_method(Builder& b, const Object& object, std::string_view name,
+                                  Objects arguments) {
+  if (find_member(object, name) == nullptr) return std::nullopt;
+  return call(b, Object::of(Kind::Method, {object}, std::string(name)), {std::move(arguments)});
 }
 
 Object get_attribute(Builder& b, const Object& object, std::string_view name) {

@@ -1,6 +1,7 @@
 // The tables of what Plait knows how to compile. Adding a function is adding a row.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -49,6 +50,10 @@ class Arguments {
   /// Those of the parameters that were passed, for passing on to another routine.
   [[nodiscard]] std::vector<std::pair<std::string, Object>> keywords(
       std::initializer_list<std::string_view> parameters) const;
+  /// Those that went to `**rest`.
+  [[nodiscard]] const std::vector<std::pair<std::string, Object>>& other_keywords() const {
+    return other_keywords_;
+  }
 
  private:
   struct Slot {
@@ -60,6 +65,7 @@ class Arguments {
 
   std::string_view routine_;
   std::vector<Slot> slots_;
+  std::vector<std::pair<std::string, Object>> other_keywords_;
 };
 
 /// The signature of an attribute that is read and not called. Its one parameter is `self`.
@@ -69,6 +75,8 @@ struct Routine {
   /// With spaces between. A function is "module.name" as its `__module__` and `__qualname__` have it. A
   /// method, whose receiver is its first argument, is "ndarray.name", "generic.name" (NumPy scalars), ".name"
   /// (both of those), "number.name" (Python numbers), "dtype.name", or that of a `Facade`: "finfo.name".
+  /// The methods of a `Builtin` follow its name, as in "numpy.mgrid.__getitem__", or are "ufunc.name". A
+  /// `Facade` with "__len__" and "__item__" can be iterated over.
   std::string_view names;
   /// As in Python, but with nothing after the `=` of a default: "a, /, axis=, *, keepdims=". A parameter that
   /// is not listed is not compiled, so list only a prefix of the positional ones.
@@ -81,29 +89,28 @@ struct Routine {
 
 using Routines = std::span<const Routine>;
 
-// One table a file.
-Routines object_routines();
-Routines iteration_routines();
-Routines number_routines();
-Routines aggregate_routines();
-Routines math_routines();
-Routines elementwise_routines();
-Routines attribute_routines();
-Routines constructor_routines();
-Routines conversion_routines();
-Routines view_routines();
-Routines reshape_routines();
-Routines joining_routines();
-Routines reduction_routines();
-Routines statistics_routines();
-Routines product_routines();
-Routines composite_routines();
+struct Table {
+  enum class Work : std::uint8_t { Python, Fused, LibraryCall };
+
+  std::string_view title;  ///< For the manual.
+  Work work;
+  Routines routines;
+};
+
+/// Every table. Each folder lists its own, one a file, in its tables.cpp.
+const std::vector<Table>& all_tables();
+/// The names of a table's routines, in order.
+std::vector<std::string_view> names_in(const Table& table);
 
 /// Calls a `Builtin`, which may be a ufunc, or a `Method`.
 Object call(Builder& b, const Object& callee, const Call& arguments);
 /// For writing one routine in terms of another: `call(b, "numpy.sum", {a}, {{"axis", axis}})`.
 Object call(Builder& b, std::string_view name, Objects positional,
             std::vector<std::pair<std::string, Object>> keywords = {});
+
+/// Calls a method that the tables give to the object's type, if there is one.
+std::optional<Object> call_method(Builder& b, const Object& object, std::string_view name,
+                                  Objects arguments = {});
 
 /// `object.name`, for any object but a module.
 Object get_attribute(Builder& b, const Object& object, std::string_view name);

@@ -37,6 +37,12 @@ class Lifetimes {
 
   explicit Lifetimes(const Function& function)
       : parameters_(function.parameters.begin(), function.parameters.end()) {
+    for (const Statement& statement : function.body) {
+      const auto* procedure = statement.as<Procedure>();
+      if (procedure != nullptr) {
+        parameters_.insert(procedure->parameters.begin(), procedure->parameters.end());
+      }
+    }
     analyze(function.body, {});
   }
 
@@ -71,6 +77,10 @@ class Lifetimes {
     if (const auto* scope = statement.as<Scope>()) {
       through_[scope->label] = after;
       return analyze(scope->body, {}, final);
+    }
+    if (const auto* procedure = statement.as<Procedure>()) {
+      through_[procedure->label] = {};
+      analyze(procedure->body, {}, final);
     }
     if (const auto* loop = statement.as<Loop>()) {
       // One pass finds what any trip needs, and a second keeps that live through all of them.
@@ -119,6 +129,8 @@ void add_counts(Block& block, const Arrays& held, const Lifetimes& lifetimes) {
     } else if (auto* scope = statement->as<Scope>()) {
       add_counts(scope->body, before, lifetimes);
       block.splice(next, releases(defined - after));
+    } else if (auto* procedure = statement->as<Procedure>()) {
+      add_counts(procedure->body, {}, lifetimes);
     } else if (auto* loop = statement->as<Loop>()) {
       const Arrays at_head = lifetimes.through(loop->label) | defined;
       hand_over(loop->label, loop->initial);
@@ -126,6 +138,8 @@ void add_counts(Block& block, const Arrays& held, const Lifetimes& lifetimes) {
       if (loop->counter) block.splice(next, releases(at_head - after));
     } else if (statement->as<Leave>() == nullptr) {
       if (const auto* reshape = statement->as<Reshape>()) block.splice(next, retains({reshape->result}));
+      if (const auto* get = statement->as<GetRow>()) block.splice(next, retains(get->results));
+      if (const auto* put = statement->as<PutRow>()) block.splice(statement, retains(put->values));
       block.splice(next, releases((used | defined) - after));
     }
   }

@@ -81,11 +81,10 @@ class Merger {
   }
 
   [[nodiscard]] bool can_pass(const Statement& nest, const Statement& other) const {
-    if (mentions(other, results_of(nest))) return false;
+    if (other.as<Invoke>() != nullptr || mentions(other, results_of(nest))) return false;
     const Values written = targets_of(nest);
-    const auto is_visible = [&](Value array) { return aliases_.may_be_parameter(array); };
-    const bool may_raise = other.as<Check>() != nullptr;
-    if (may_raise && std::ranges::any_of(written, is_visible)) return false;
+    const auto is_visible = [&](Value array) { return aliases_.may_be_visible(array); };
+    if (may_raise(other) && std::ranges::any_of(written, is_visible)) return false;
     const auto conflict = [&](const Values& targets, const Statement& user) {
       const Values used = arrays_in(uses_of(user));
       return std::ranges::any_of(targets,

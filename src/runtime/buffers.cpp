@@ -116,6 +116,16 @@ void Heap::recycle(Buffer* buffer) noexcept {
   kept_[kept_count_++] = buffer;
 }
 
+bool Heap::enlarge(Buffer* buffer, std::size_t bytes) noexcept {
+  Buffer* larger = allocate(bytes, false);
+  if (larger == nullptr) return false;
+  std::memcpy(larger->data, buffer->data, buffer->capacity);
+  std::swap(larger->data, buffer->data);
+  std::swap(larger->capacity, buffer->capacity);
+  recycle(larger);
+  return true;
+}
+
 std::byte* Heap::detach(Buffer* buffer) noexcept {
   if (buffer->owns_data) bytes_held_ -= buffer->capacity;
   buffer->owns_data = false;

@@ -29,6 +29,11 @@ struct Buffer {
   std::byte* data;
   std::size_t capacity;
 
+  // Only for a table: see tables.h.
+  std::int64_t rows;
+  std::int64_t row_bytes;
+  bool holds_references;
+
   // The rest is the heap's own.
   bool owns_data;
   Buffer* next;        ///< Among all the buffers of the heap.
@@ -54,6 +59,9 @@ class Heap {
 
   /// Takes back a buffer whose count has reached zero. One that was detached is left alone.
   void recycle(Buffer* buffer) noexcept;
+
+  /// Gives a live buffer room for `bytes`, keeping its contents. False if memory has run out.
+  bool enlarge(Buffer* buffer, std::size_t bytes) noexcept;
 
   /// Hands the data of a live buffer to the caller, who frees it with `free_data`.
   /// The data does not move, and `buffer` stays readable for as long as the heap lives.

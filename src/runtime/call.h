@@ -7,6 +7,7 @@
 #include <exception>
 #include <functional>
 #include <string_view>
+#include <vector>
 
 #include "runtime/buffers.h"
 
@@ -27,7 +28,8 @@ struct Call;
 /// Returns the number of the exit that it took, whose values are in `out`, or one of the next two.
 using EntryCode = std::int64_t (*)(const Slot* in, Slot* out, Call* call);
 inline constexpr std::int64_t kOutOfMemory = -1;
-inline constexpr std::int64_t kFault = -2;  ///< See `Call::fault`.
+inline constexpr std::int64_t kFault = -2;     ///< See `Call::fault`.
+inline constexpr std::int64_t kReturned = -3;  ///< Only from a procedure.
 
 using KernelCode = void (*)(const Slot* in, Slot* out, std::int64_t begin, std::int64_t end);
 
@@ -53,12 +55,23 @@ struct KernelSite {
   }
 };
 
+/// Runs the host's routine of that number. May throw, and must take the GIL if it needs it.
+using CallOut = std::function<void(int routine, const Slot* in, Slot* out)>;
+
+/// The part of a call that compiled code uses in place.
+struct Counters {
+  std::int64_t next_identity = 0;  ///< Inputs have identities below its first value.
+  std::int64_t calls_left = 0;     ///< How much deeper procedures may be nested...
+  std::uintptr_t stack_limit = 0;  ///< ...and the lowest address from which one may be invoked.
+};
+
 struct Call {
-  /// Compiled code counts this up in place. Inputs have identities below its first value.
-  std::int64_t next_identity = 0;
+  Counters counters;
+  CallOut call_out;
+  std::vector<int> unwound;  ///< The invocations that an exit has left, innermost first.
   KernelSite* kernels = nullptr;
   Heap heap;
-  std::exception_ptr fault;          ///< Why a kernel could not be compiled.
+  std::exception_ptr fault;          ///< Why a kernel could not be compiled, or what `call_out` threw.
   std::int64_t shared_launches = 0;  ///< How many launches were split over threads.
 };
 

@@ -11,6 +11,7 @@
 #include "runtime/launch.h"
 #include "runtime/numbers.h"
 #include "runtime/reshape.h"
+#include "runtime/tables.h"
 
 namespace plait::runtime {
 namespace {
@@ -28,7 +29,32 @@ Buffer* allocate(Call* call, std::int64_t bytes, std::int64_t zeroed) noexcept {
   return bytes < 0 ? nullptr : call->heap.allocate(static_cast<std::size_t>(bytes), zeroed != 0);
 }
 
-void recycle(Call* call, Buffer* buffer) noexcept { call->heap.recycle(buffer); }
+void recycle(Call* call, Buffer* buffer) noexcept { release(call->heap, buffer); }
+
+Buffer* make_table(Call* call) noexcept { return new_table(call->heap); }
+
+Slot* put_row(Call* call, Buffer* table, std::int64_t position, std::int64_t slots,
+              std::int64_t header) noexcept {
+  return prepare_row(call->heap, table, position, slots, std::bit_cast<RowHeader>(header));
+}
+
+bool call_out(Call* call, std::int64_t routine, const Slot* in, Slot* out) noexcept {
+  try {
+    call->call_out(static_cast<int>(routine), in, out);
+    return true;
+  } catch (...) {
+    call->fault = std::current_exception();
+    return false;
+  }
+}
+
+void unwind(Call* call, std::int64_t invocation) noexcept {
+  // A traceback can do without its outer frames, if there is no memory for them.
+  try {
+    call->unwound.push_back(static_cast<int>(invocation));
+  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch)
+  }
+}
 
 /// `in` holds the type, the target, the two operands, and the rows, columns and depth.
 bool gemm(const Slot* in) noexcept {
@@ -84,6 +110,10 @@ class Routines {
   Routines() {
     add("allocate", allocate);
     add("recycle", recycle);
+    add("new_table", make_table);
+    add("put_row", put_row);
+    add("call_out", call_out);
+    add("unwind", unwind);
     add("launch", launch);
     add("reshape", reshape);
     add("gemm", gemm);

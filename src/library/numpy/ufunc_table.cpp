@@ -300,8 +300,13 @@ Ufunc::Ufunc(std::string_view name, ValuePair (*formula)(Value, Value))
       outputs(2),
       formula([formula](const Values& in) { return both(formula(in[0], in[1])); }) {}
 
-const Ufunc* find_ufunc(std::string_view name) {
+const std::vector<Ufunc>& all_ufuncs() {
   static const std::vector<Ufunc> table = make_table();
+  return table;
+}
+
+const Ufunc* find_ufunc(std::string_view name) {
+  const std::vector<Ufunc>& table = all_ufuncs();
   const auto found = std::ranges::find(table, name, &Ufunc::name);
   return found == table.end() ? nullptr : &*found;
 }

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <string_view>
+#include <vector>
 
 #include "library/formulas.h"
 
@@ -26,6 +27,7 @@ struct Ufunc {
   bool compares = false;
 };
 
+const std::vector<Ufunc>& all_ufuncs();
 /// Null if there is none of that name.
 const Ufunc* find_ufunc(std::string_view name);
 

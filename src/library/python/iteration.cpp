@@ -135,8 +135,13 @@ Sequence iterate(Builder& b, const Object& iterable) {
     case Kind::None:
     case Kind::Number:
     case Kind::Scalar: b.raise("TypeError", "'", type_name(iterable), "' object is not iterable");
-    default: refuse("iteration over a ", type_name(iterable), " is not compiled");
+    default: break;
   }
+  const auto length = call_method(b, iterable, "__len__");
+  if (!length) refuse("iteration over a ", type_name(iterable), " is not compiled");
+  return {length->value(), [&b, iterable](Value position) {
+            return *call_method(b, iterable, "__item__", {Object::number(position)});
+          }};
 }
 
 Objects items_of(Builder& b, const Object& iterable) {

@@ -147,6 +147,7 @@ Object get_item(Builder& b, const Object& container, const Object& key) {
     if (x.is(Kind::Scalar) && is_index(plain_key) && plain_key.dtype() != DType::Bool) {
       b.raise("IndexError", "invalid index to scalar variable.");
     }
+    if (auto item = call_method(b, x, "__getitem__", {plain_key})) return std::move(*item);
     refuse("indexing a ", x.is(Kind::Builtin) ? x.type.name : type_name(x), " is not compiled");
   });
 }
@@ -157,6 +158,7 @@ void set_item(Builder& b, const Object& container, const Object& key, const Obje
     if (x.is(Kind::Tuple) || x.is(Kind::None) || x.is_scalar()) {
       b.raise("TypeError", "'", type_name(x), "' object does not support item assignment");
     }
+    if (call_method(b, x, "__setitem__", {plain_key, value})) return Object::none();
     if (!x.is(Kind::Array)) refuse("assigning to an item of a ", type_name(x), " is not compiled");
     const Object anonymous = ignoring_origin(value);
     return b.dispatch(anonymous.is_scalar() && anonymous.dtype() == x.dtype() ? anonymous : value,

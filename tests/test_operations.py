@@ -1,5 +1,7 @@
 """Every operation against NumPy. The specs are in operations/specs/."""
 
+import sys
+
 import numpy as np
 import pytest
 
@@ -8,6 +10,7 @@ from operations.bounds import ULPS, roundings
 from operations.run import hold_against_numpy
 from operations.spec import Spec
 from operations.strategies import FLOAT, arrays, ordinary
+from plait import _core
 
 SPECS = list(all_specs())
 
@@ -15,6 +18,26 @@ SPECS = list(all_specs())
 @pytest.mark.parametrize("spec", [pytest.param(spec, id=f"{family}: {spec.label}") for family, spec in SPECS])
 def test_agrees_with_numpy(spec):
     hold_against_numpy(spec)
+
+
+def test_every_routine_has_a_spec():
+    mentioned = set().union(*(spec.mentions() for _, spec in SPECS))
+
+    def is_mentioned(name):
+        owner, _, member = name.rpartition(".")
+        if member.startswith("__"):
+            # A protocol of an object is there for the sake of the routine that gives that.
+            return "." not in owner or is_mentioned(owner)
+        if member == "*":
+            return sys.modules.get(owner) in mentioned
+        if owner not in sys.modules:
+            return f".{member}" in mentioned
+        # The tables also have routines that only other versions of NumPy do.
+        routine = getattr(sys.modules[owner], member, None)
+        return routine is None or routine in mentioned
+
+    tables = [names for _, work, names in _core.routine_tables() if work != "python"]
+    assert [name for names in tables for name in names if not is_mentioned(name)] == []
 
 
 def test_a_refusal_fails_unless_it_is_foreseen():

@@ -6,6 +6,7 @@ import inspect
 import itertools
 import re
 import textwrap
+from collections.abc import Hashable
 
 import numpy as np
 
@@ -108,7 +109,7 @@ class Spec:
             value = getattr(owner, node.attr, None)
         else:
             return None
-        return value if callable(value) or inspect.ismodule(value) else None
+        return value if isinstance(value, Hashable) else None
 
 
 def written(text, values):

@@ -7,24 +7,13 @@
 #include "library/convert.h"
 #include "library/formulas.h"
 #include "library/numpy/mapping.h"
+#include "library/numpy/reductions.h"
 #include "library/numpy/ufunc.h"
 
 namespace plait::library {
 namespace {
 
 Object python_float(Builder& b, double number) { return Object::number(b.pool().real(number)); }
-
-/// `numpy.asarray(object)`, with a NumPy scalar standing for an array of rank 0 that nobody else has.
-Object as_numpy(Builder& b, const Object& object) {
-  if (object.is(Kind::BigInt)) refuse("an int of more than 64 bits is used as an array");
-  return object.is(Kind::Number) ? Object::scalar(object.value()) : as_operand(b, object);
-}
-
-DType common_dtype(Builder& b, const Objects& operands) {
-  std::vector<graph::Operand> types(operands.size());
-  std::ranges::transform(operands, types.begin(), graph::Operand::of);
-  return b.host().result_type(types);
-}
 
 /// A real formula, applied to each part of a complex number.
 Value by_parts(Value z, const std::function<Value(Value)>& formula) {
@@ -280,6 +269,21 @@ Object is_signed_infinity(Builder& b, const Arguments& arguments) {
                arguments["out"]);
 }
 
+Object real_if_close(Builder& b, const Arguments& arguments) {
+  Object a = as_array(b, arguments["a"]);
+  if (!is_complex(a.dtype())) return a;
+  const Object given = integer_or(b, arguments, "tol", 100);
+  if (!given.is(Kind::Number) || is_complex(given.dtype())) refuse("`tol=` is not a real Python number");
+  // Above one, it counts in units of the dtype's epsilon.
+  const DType dtype = real_of(a.dtype());
+  const double epsilon = dtype == DType::Float32 ? std::numeric_limits<float>::epsilon()
+                                                 : std::numeric_limits<double>::epsilon();
+  const Value number = cast(given.value(), dtype);
+  const Value tolerance = select(given.value() > 1, number * epsilon, number);
+  const Object is_close = map_elements(b, a, [&](Value z) { return absolute(imag(z)) < tolerance; });
+  return b.branch(all_of(b, is_close), [&] { return get_attribute(b, a, "real"); }, [&] { return a; });
+}
+
 constexpr Routine kRoutines[] = {
     {"numpy.where", "condition, x=, y=, /", where},
     {"numpy.clip", "a, a_min=, a_max=, out=, *, min=, max=", clip_function},
@@ -290,6 +294,7 @@ constexpr Routine kRoutines[] = {
     {"numpy.angle", "z, deg=", angle},
     {"numpy.nan_to_num", "x, copy=, nan=, posinf=, neginf=", nan_to_num},
     {"numpy.isclose", "a, b, rtol=, atol=, equal_nan=", isclose},
+    {"numpy.real_if_close", "a, tol=", real_if_close},
     {"numpy.sinc", "x", sinc},
     {"numpy.fix", "x, out=", fix},
     {"numpy.isposinf numpy.isneginf", "x, out=", is_signed_infinity},

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "library/numpy/broadcast.h"
+#include "library/numpy/mapping.h"
 #include "library/numpy/reductions.h"
 #include "library/numpy/ufunc.h"
 #include "library/numpy/views.h"
@@ -112,12 +113,10 @@ Object dot_product(Builder& b, const Object& left, const Object& right) {
 }
 
 Object matmul_routine(Builder& b, const Arguments& args) {
-  const Object result = matrix_product(b, args["x1"], args["x2"]);
-  // The operands of a ufunc broadcast up to its output.
-  if (args.has("out") && args["out"].rank() > std::min(result.rank(), 2)) {
-    refuse("out= is not compiled for stacks of matrices");
-  }
-  return deliver(b, result, args["out"]);
+  const Object left = as_numpy(b, args["x1"]);
+  const Object right = as_numpy(b, args["x2"]);
+  const int core = (left.rank() > 1 ? 1 : 0) + (right.rank() > 1 ? 1 : 0);
+  return deliver_product(b, matrix_product(b, left, right), core, args["out"]);
 }
 
 Object dot(Builder& b, const Arguments& args) {
@@ -174,6 +173,19 @@ Object matmul(Builder& b, const Object& left, const Object& right) {
             "'");
   }
   return matrix_product(b, left, right);
+}
+
+Object deliver_product(Builder& b, const Object& result, int core, const Object& out) {
+  if (!as_output(b, out)) return result;
+  resolve_loop(b, {.name = "matmul", .inputs = {{result.dtype()}, {result.dtype()}}, .out = out.dtype()});
+  if (out.rank() < result.rank()) refuse("out= is not compiled with fewer axes than the product");
+  const auto core_of = [&](const Object& array) {
+    return ir::in_order(array.shape(), other_axes(array.rank(), ir::c_order(array.rank() - core)));
+  };
+  b.require(same_shape(b, core_of(out), core_of(result)), "ValueError", "output array of shape ",
+            ShapeText{out.shape()}, " does not match the product's shape ", ShapeText{result.shape()});
+  Mapping(b, {result}, out).assign(out, [](const Values& in) { return in[0]; });
+  return out;
 }
 
 }  // namespace plait::library

@@ -7,4 +7,8 @@ namespace plait::library {
 /// `left @ right`.
 Object matmul(Builder& b, const Object& left, const Object& right);
 
+/// `deliver` for a generalised ufunc whose results have `core` axes. Its others broadcast up to those of
+/// `out`.
+Object deliver_product(Builder& b, const Object& result, int core, const Object& out);
+
 }  // namespace plait::library

@@ -3,11 +3,11 @@
 
 #include <algorithm>
 #include <ranges>
-#include <variant>
 
 #include "ir/accumulator.h"
 #include "library/convert.h"
 #include "library/numpy/broadcast.h"
+#include "library/numpy/ufunc.h"
 #include "library/numpy/views.h"
 
 namespace plait::library {
@@ -31,32 +31,7 @@ std::string_view ufunc_of(Reduction reduction) {
 DType accumulator_dtype(Builder& b, Reduction reduction, const Object& a, const Arguments& args) {
   if (args.takes("dtype") && args.has("dtype")) return *as_dtype(b, args["dtype"]);
   if (reduction == Reduction::And || reduction == Reduction::Or) return DType::Bool;
-  graph::UfuncCall call{.name = ufunc_of(reduction), .inputs = {graph::Operand::of(a)}, .reduces = true};
-  if (args["out"].is(Kind::Array)) call.out = args["out"].dtype();
-  const auto loop = b.host().resolve(call);
-  if (const auto* failure = std::get_if<graph::Failure>(&loop)) b.raise(failure->exception, failure->message);
-  return std::get<std::vector<DType>>(loop).back();
-}
-
-/// Gives one result from the indices of the reduced axes, by axis, and the subscripts of an element of the
-/// operand.
-using Combine = std::function<Value(const Values& indices, const Values& subscripts)>;
-
-/// The array or scalar that has one result for each group. Its axes lie as they do in `layout`.
-Object for_each_group(Builder& b, const Values& shape, const AxisOrder& layout, const Grouping& grouping,
-                      const Combine& combine) {
-  const Axes& axes = grouping.axes;
-  const Axes kept = other_axes(static_cast<int>(shape.size()), grouping.keepdims ? Axes() : axes);
-  const Values collapsed = placed(shape, axes, Values(axes.size(), b.integer(1)));
-  AxisOrder order;
-  for (const int axis : layout) {
-    if (is_among(axis, kept)) order.push_back(std::ranges::find(kept, axis) - kept.begin());
-  }
-  return b.compute(ir::in_order(collapsed, kept), order, [&](const Values& at) {
-    const Builder::Domain group = b.domain(ir::in_order(shape, axes));
-    const Values none(shape.size());
-    return combine(placed(none, axes, group.indices), placed(placed(none, kept, at), axes, group.subscripts));
-  });
+  return reduction_loop(b, ufunc_of(reduction), a, args).back();
 }
 
 /// NumPy adds in pairs along the innermost axis that has several elements, and in sequence along the others.
@@ -78,13 +53,8 @@ Object reduce_routine(Builder& b, const Arguments& args) {
   const Object a = as_numpy(b, args["a"]);
   const DType dtype = accumulator_dtype(b, kReduction, a, args);
   return with_grouping(b, args, a, [&](const Grouping& grouping) {
-    Value initial;
-    if (args.takes("initial") && args.passed("initial")) {
-      const Object& given = args["initial"];
-      if (!given.is_scalar() && !given.is(Kind::BigInt)) refuse("initial= is compiled for a scalar");
-      initial = convert_item(b, given, dtype);
-    }
-    return deliver(b, reduce_array(b, kReduction, a, dtype, grouping, initial), args["out"]);
+    const Object result = reduce_array(b, kReduction, a, dtype, grouping, initial_of(b, args, dtype));
+    return deliver_rounded(b, result, args["out"]);
   });
 }
 
@@ -118,6 +88,31 @@ Object accumulate(Builder& b, const Arguments& args) {
   return args.has("axis") ? with_axis(b, args["axis"], a.rank(), along) : along(0);
 }
 
+/// The running sums and products of the array API, which may start with that of no elements.
+template <Reduction kReduction>
+Object cumulate(Builder& b, const Arguments& args) {
+  const Object a = with_least_rank(b, as_array(b, args["x"]), 1);
+  if (a.rank() > 1 && !args.has("axis")) {
+    b.raise("ValueError", "For arrays which have more than one dimension ``axis`` argument is required.");
+  }
+  const Object axis = args.has("axis") ? args["axis"] : Object::number(b.integer(0));
+  const auto running = [&] {
+    return call(b, kReduction == Reduction::Sum ? "numpy.cumsum" : "numpy.cumprod", {a, axis},
+                args.keywords({"dtype", "out"}));
+  };
+  return with_flag(b, args["include_initial"], [&](bool includes_initial) {
+    if (!includes_initial) return running();
+    if (args.has("out")) refuse("out= is not compiled beside include_initial=");
+    return with_axis(b, axis, a.rank(), [&](int along) {
+      const Object rest = running();
+      const Value identity = ir::Accumulator{kReduction, rest.dtype()}.identity(b.pool())[0];
+      const Object first = b.generate(placed(a.shape(), {along}, {b.integer(1)}), a.layout(),
+                                      [&](const Values& /*at*/) { return identity; });
+      return call(b, "numpy.concatenate", {Object::tuple({first, rest}), axis});
+    });
+  });
+}
+
 Object count_nonzero(Builder& b, const Arguments& args) {
   const Object present = converted(b, as_numpy(b, args["a"]), DType::Bool);
   return with_grouping(b, args, present, [&](const Grouping& grouping) {
@@ -143,6 +138,7 @@ constexpr std::string_view kExtreme = "a, axis=, out=, keepdims=, initial=, wher
 constexpr std::string_view kLogical = "a, axis=, *, out=, keepdims=, where=";
 constexpr std::string_view kPosition = "a, axis=, out=, *, keepdims=";
 constexpr std::string_view kRunning = "a, axis=, dtype=, out=";
+constexpr std::string_view kCumulative = "x, /, *, axis=, dtype=, out=, include_initial=";
 
 constexpr Routine kRoutines[] = {
     {"numpy.sum .sum", kArithmetic, reduce_routine<Reduction::Sum>},
@@ -155,6 +151,8 @@ constexpr Routine kRoutines[] = {
     {"numpy.argmax .argmax", kPosition, find_extreme<Reduction::ArgMaximum>},
     {"numpy.cumsum .cumsum", kRunning, accumulate<Reduction::Sum>},
     {"numpy.cumprod .cumprod", kRunning, accumulate<Reduction::Product>},
+    {"numpy.cumulative_sum", kCumulative, cumulate<Reduction::Sum>},
+    {"numpy.cumulative_prod", kCumulative, cumulate<Reduction::Product>},
     {"numpy.count_nonzero", "a, axis=, *, keepdims=", count_nonzero},
     {"numpy.nonzero .nonzero", "a", nonzero},
     {"numpy.flatnonzero", "a", flatnonzero},
@@ -166,9 +164,14 @@ Routines reduction_routines() { return kRoutines; }
 
 Object with_grouping(Builder& b, const Arguments& args, const Object& operand,
                      const std::function<Object(const Grouping&)>& use) {
+  return with_grouping(b, args["axis"], args, operand, use);
+}
+
+Object with_grouping(Builder& b, const Object& axis, const Arguments& args, const Object& operand,
+                     const std::function<Object(const Grouping&)>& use) {
   // The routines disagree on what these mean.
-  if (args["axis"].is(Kind::List)) refuse("axis= is compiled as an int or a tuple of ints");
-  if (operand.rank() == 0 && is_index(args["axis"])) {
+  if (axis.is(Kind::List)) refuse("axis= is compiled as an int or a tuple of ints");
+  if (operand.rank() == 0 && is_index(axis)) {
     refuse("axis= is not compiled for an operand without axes");
   }
   if (args.passed("keepdims") && !is_index(args["keepdims"])) refuse("keepdims= is compiled as a bool");
@@ -177,9 +180,56 @@ Object with_grouping(Builder& b, const Arguments& args, const Object& operand,
   if (args.takes("where") && args.passed("where") && args["where"] != b.boolean(true)) {
     mask = as_mask(b, args["where"]);
   }
-  return with_axes(b, args["axis"], operand.rank(), [&](const Axes& axes) {
+  return with_axes(b, axis, operand.rank(), [&](const Axes& axes) {
     if (mask) require_broadcastable(b, *mask, operand.shape());
     return with_flag(b, args["keepdims"], [&](bool keepdims) { return use({axes, keepdims, mask}); });
+  });
+}
+
+std::vector<DType> reduction_loop(Builder& b, std::string_view ufunc, const Object& operand,
+                                  const Arguments& args) {
+  graph::UfuncCall query{.name = ufunc, .inputs = {graph::Operand::of(operand)}, .reduces = true};
+  if (args.takes("dtype")) query.dtype = as_dtype(b, args["dtype"]);
+  if (args["out"].is(Kind::Array)) query.out = args["out"].dtype();
+  return resolve_loop(b, query);
+}
+
+Value initial_of(Builder& b, const Arguments& args, DType dtype) {
+  if (!args.takes("initial") || !args.passed("initial")) return {};
+  const Object& given = args["initial"];
+  if (!given.is_scalar() && !given.is(Kind::BigInt)) refuse("initial= is compiled for a scalar");
+  return convert_item(b, given, dtype);
+}
+
+void require_first_elements(Builder& b, std::string_view ufunc, const Object& operand,
+                            const Grouping& grouping) {
+  if (grouping.mask) {
+    b.raise("ValueError", "reduction operation '", ufunc,
+            "' does not have an identity, so to use a where mask one has to specify 'initial'");
+  }
+  require_elements(b, operand, grouping.axes,
+                   cat("zero-size array to reduction operation ", ufunc, " which has no identity"));
+}
+
+Object deliver_rounded(Builder& b, const Object& result, const Object& out) {
+  const bool only_rounds = is_inexact(result.dtype()) && info(out.dtype()).kind == info(result.dtype()).kind;
+  const bool converts = out.is(Kind::Array) && (only_rounds || result.dtype() == DType::Bool);
+  return deliver(b, converts ? converted(b, result, out.dtype()) : result, out);
+}
+
+Object for_each_group(Builder& b, const Values& shape, const AxisOrder& layout, const Grouping& grouping,
+                      const Combine& combine) {
+  const Axes& axes = grouping.axes;
+  const Axes kept = other_axes(static_cast<int>(shape.size()), grouping.keepdims ? Axes() : axes);
+  const Values collapsed = placed(shape, axes, Values(axes.size(), b.integer(1)));
+  AxisOrder order;
+  for (const int axis : layout) {
+    if (is_among(axis, kept)) order.push_back(std::ranges::find(kept, axis) - kept.begin());
+  }
+  return b.compute(ir::in_order(collapsed, kept), order, [&](const Values& at) {
+    const Builder::Domain group = b.domain(ir::in_order(shape, axes));
+    const Values none(shape.size());
+    return combine(placed(none, axes, group.indices), placed(placed(none, kept, at), axes, group.subscripts));
   });
 }
 
@@ -197,13 +247,7 @@ Value reduce_over(Reduction reduction, Values indices, Value term, Value positio
 Object reduce_array(Builder& b, Reduction reduction, const Object& operand, DType dtype,
                     const Grouping& grouping, Value initial) {
   if ((reduction == Reduction::Minimum || reduction == Reduction::Maximum) && !initial) {
-    if (grouping.mask) {
-      b.raise("ValueError", "reduction operation '", ufunc_of(reduction),
-              "' does not have an identity, so to use a where mask one has to specify 'initial'");
-    }
-    require_elements(
-        b, operand, grouping.axes,
-        cat("zero-size array to reduction operation ", ufunc_of(reduction), " which has no identity"));
+    require_first_elements(b, ufunc_of(reduction), operand, grouping);
   }
   const Values shape = b.known(operand).shape();
   const AxisOrder layout =
@@ -223,6 +267,10 @@ Object reduce_array(Builder& b, Reduction reduction, const Object& operand, DTyp
         reduce_over(pairwise ? Reduction::PairwiseSum : reduction, ir::in_order(indices, loops), term);
     return initial ? accumulator.combine({initial}, {total})[0] : total;
   });
+}
+
+Value all_of(Builder& b, const Object& bools) {
+  return reduce_array(b, Reduction::And, bools, DType::Bool, Grouping::whole(bools)).value();
 }
 
 }  // namespace plait::library

@@ -80,11 +80,7 @@ std::vector<DType> choose_loop(Builder& b, const Request& request) {
     }
     for (graph::Operand& operand : query.inputs) operand.weak = false;
   }
-  auto answer = b.host().resolve(query);
-  if (const auto* failure = std::get_if<graph::Failure>(&answer)) {
-    b.raise(failure->exception, failure->message);
-  }
-  return std::get<std::vector<DType>>(std::move(answer));
+  return resolve_loop(b, query);
 }
 
 Object convert_input(Builder& b, const Object& input, DType dtype) {
@@ -180,6 +176,14 @@ Object run(Builder& b, Request request) {
 }  // namespace
 
 bool is_ufunc(std::string_view name) { return find_ufunc(name) != nullptr; }
+
+std::vector<DType> resolve_loop(Builder& b, const graph::UfuncCall& query) {
+  auto answer = b.host().resolve(query);
+  if (const auto* failure = std::get_if<graph::Failure>(&answer)) {
+    b.raise(failure->exception, failure->message);
+  }
+  return std::get<std::vector<DType>>(std::move(answer));
+}
 
 Object call_ufunc(Builder& b, std::string_view name, const Call& arguments) {
   return run(b, parse(b, row_named(name), arguments));

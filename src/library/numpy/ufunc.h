@@ -17,6 +17,9 @@ Object call_ufunc(Builder& b, std::string_view name, const Call& arguments);
 Object ufunc(Builder& b, std::string_view name, const Objects& inputs,
              const std::optional<Object>& out = std::nullopt);
 
+/// The dtypes of the loop that NumPy picks: inputs, then outputs. Raises as NumPy does if there is none.
+std::vector<DType> resolve_loop(Builder& b, const graph::UfuncCall& query);
+
 /// `base ** exponent` or `base **= exponent` where one of them is NumPy's. It differs from `numpy.power` in
 /// corners.
 Object power_operator(Builder& b, const Object& base, const Object& exponent,

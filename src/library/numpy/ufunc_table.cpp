@@ -66,6 +66,13 @@ Value fmod(Value a, Value b) {
   return is_float(a.dtype()) ? float_remainder(a, b) : select(eq(b, 0), 0, a % b);
 }
 
+/// One step of Euclid's comes first, since the binary method is slow for numbers of unlike size.
+Value gcd(Value a, Value b) {
+  const Value lesser = min(magnitude(a), magnitude(b));
+  const Value greater = max(magnitude(a), magnitude(b));
+  return cast(greatest_common_divisor(lesser, select(eq(lesser, 0), greater, greater % lesser)), a.dtype());
+}
+
 // Powers and logarithms.
 
 Value general_power(Value base, Value exponent) {
@@ -186,7 +193,7 @@ std::vector<Ufunc> make_table() {
       {"reciprocal", reciprocal},
       {"square", [](Value x) { return x * x; }},
       {"conjugate", conjugate},
-      {"gcd", [](Value a, Value b) { return cast(greatest_common_divisor(a, b), a.dtype()); }},
+      {"gcd", gcd},
       {"lcm", [](Value a, Value b) { return cast(least_common_multiple(a, b), a.dtype()); }},
 
       {"power", power},

@@ -1,4 +1,4 @@
-"""The names by which the compiler's tables know the routines of Python and NumPy."""
+"""The names by which the compiler's tables know the routines of Python, NumPy and SciPy."""
 
 import sys
 import types
@@ -13,16 +13,24 @@ _INDEXERS = ("mgrid", "ogrid", "r_", "c_", "s_", "index_exp")
 def is_known_by_name(function: types.FunctionType) -> bool:
     """Whether a function that is written in Python is found in the tables, and not compiled from source."""
     module = function.__globals__.get("__name__")
-    return isinstance(module, str) and module.partition(".")[0] == "numpy"
+    return isinstance(module, str) and module.partition(".")[0] in ("numpy", "scipy")
 
 
 def name_of(value: Any) -> str | None:
     """The qualified name from which `look_up` gives this very routine, if it has one."""
     if not isinstance(value, _ROUTINE_TYPES):
         return next((f"numpy.{name}" for name in _INDEXERS if getattr(np, name) is value), None)
-    module = "numpy" if isinstance(value, np.ufunc) else value.__module__
     name = value.__name__
-    return f"{module}.{name}" if getattr(sys.modules.get(module), name, None) is value else None
+    homes = (module for module in _homes(value) if getattr(sys.modules.get(module), name, None) is value)
+    return next((f"{module}.{name}" for module in homes), None)
+
+
+def _homes(routine: Any) -> tuple[str, ...]:
+    """The modules that a routine may be a member of. SciPy's own are named after their public package."""
+    if isinstance(routine, np.ufunc):
+        return "numpy", "scipy.special"
+    module = routine.__module__
+    return (module.partition("._")[0] if str(module).startswith("scipy.") else module,)
 
 
 def look_up(name: str) -> Any:

@@ -1,17 +1,134 @@
 #include "bindings/library_calls.h"
 
-#include "support/error.h"
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include <string>
+#include <unordered_map>
+
+#include "bindings/boxing.h"
+#include "bindings/library_results.h"
+#include "bindings/version.h"
+#include "runtime/threads.h"
+#include "support/text.h"
 
 namespace plait::bindings {
+namespace {
 
-std::variant<graph::Form, graph::Failure> predict_result(const graph::LibraryCall& call,
-                                                         std::string_view /*advice*/, Handles& /*handles*/) {
-  throw graph::Refusal{call.name + " is not compiled"};
+using graph::Form;
+using graph::Kind;
+using runtime::Slot;
+
+/// Below this many bytes in an argument, no BLAS shares the work among threads.
+constexpr npy_intp kLargeArgument = 1 << 15;
+
+nb::object helper(const char* function) { return nb::module_::import_("plait._library").attr(function); }
+
+nb::handle routine_named(const std::string& name) {
+  // Never released, like the modules that hold them.
+  static std::unordered_map<std::string, nb::handle> routines;
+  if (const auto found = routines.find(name); found != routines.end()) return found->second;
+  return routines.emplace(name, ask("look_up")(name).release()).first->second;
 }
 
-void run_library_call(const graph::LibraryCall& /*call*/, const runtime::Slot* /*in*/, runtime::Slot* /*out*/,
-                      runtime::Call& /*caller*/, const Handles& /*handles*/) {
-  internal_error("a library call was refused, and is yet made");
+/// An argument, whose numbers and arrays `make` supplies in order.
+template <class Make>
+nb::object build_argument(const Form& form, const Make& make) {
+  const graph::Type& type = form.type;
+  if (type.kind == Kind::None) return nb::none();
+  if (type.kind == Kind::DType) return dtype_object(type.dtype);
+  if (type.kind == Kind::String) {
+    return checked(PyUnicode_DecodeUTF8(type.name.data(), std::ssize(type.name), "surrogatepass"));
+  }
+  if (type.kind != Kind::Tuple && type.kind != Kind::List) return make(form);
+  nb::object tuple = checked(PyTuple_New(std::ssize(form.items)));
+  for (std::size_t k = 0; k < form.items.size(); ++k) {
+    PyTuple_SET_ITEM(tuple.ptr(), k, build_argument(form.items[k], make).release().ptr());
+  }
+  return type.kind == Kind::Tuple ? tuple : checked(PySequence_List(tuple.ptr()));
+}
+
+/// `arguments` is a tuple, whose last items go by keyword.
+nb::object invoke(const graph::LibraryCall& call, nb::handle arguments) {
+  nb::object keywords =
+      call.keywords.empty() ? nb::object() : checked(PyTuple_New(std::ssize(call.keywords)));
+  for (std::size_t k = 0; k < call.keywords.size(); ++k) {
+    PyTuple_SET_ITEM(keywords.ptr(), k,
+                     checked(PyUnicode_InternFromString(call.keywords[k].c_str())).release().ptr());
+  }
+  return checked(PyObject_Vectorcall(routine_named(call.name).ptr(), PySequence_Fast_ITEMS(arguments.ptr()),
+                                     call.arguments.items.size() - call.keywords.size(), keywords.ptr()));
+}
+
+/// The first array holds the sample.
+nb::object stand_ins(const Form& arguments, std::string_view sample) {
+  return build_argument(arguments, [&](const Form& form) {
+    const nb::object dtype = dtype_object(form.type.dtype);
+    if (form.type.kind == Kind::Array) {
+      return helper("stand_in")(dtype, form.extents, form.type.order, std::exchange(sample, "plain"));
+    }
+    const nb::object scalar = dtype.attr("type")(*form.fixed_integer);
+    return form.type.kind == Kind::Scalar ? scalar : scalar.attr("item")();
+  });
+}
+
+/// The arrays are views, which must not be used once the call is over.
+nb::object real_arguments(const Form& arguments, const Slot* next, bool& any_is_large) {
+  return build_argument(arguments, [&](const Form& form) {
+    const graph::Type& type = form.type;
+    const Slot* slots = std::exchange(next, next + slots_before_items(form));
+    if (type.kind == Kind::Number) return python_number(type.dtype, slots);
+    if (type.kind == Kind::Scalar) return numpy_scalar(type.dtype, slots);
+    const SlotsOfArray array{slots, type.rank};
+    nb::object view =
+        array_over(array.data(), type.dtype, type.rank, array.extents(), array.strides(), type.writeable);
+    any_is_large |= PyArray_NBYTES(reinterpret_cast<PyArrayObject*>(view.ptr())) >= kLargeArgument;
+    return view;
+  });
+}
+
+[[noreturn]] void report_mismatch(const graph::LibraryCall& call, const Handles& handles) {
+  const auto [function, line] = call.traceback.back();
+  const nb::object unsupported = nb::module_::import_("plait._errors").attr("UnsupportedError");
+  PyErr_SetObject(unsupported.ptr(),
+                  failure_at(handles[function], line,
+                             cat(call.name, " gave another type of result than it did for other values"))
+                      .ptr());
+  throw nb::python_error();
+}
+
+}  // namespace
+
+std::variant<Form, graph::Failure> predict_result(const graph::LibraryCall& call, std::string_view advice,
+                                                  Handles& handles) {
+  const nb::object arguments = stand_ins(call.arguments, advice);
+  const nb::object result = helper("rehearse")(routine_named(call.name), arguments, call.keywords);
+  if (PyExceptionInstance_Check(result.ptr())) {
+    return graph::Failure{nb::type_name(result.type()).c_str(), nb::str(result).c_str()};
+  }
+  if (shares_memory(result, arguments)) {
+    throw graph::Refusal{cat(call.name, " is not compiled where it returns an argument, or writes to one")};
+  }
+  return form_of_result(result, handles);
+}
+
+void run_library_call(const graph::LibraryCall& call, const Slot* in, Slot* out, runtime::Call& caller,
+                      const Handles& handles) {
+  bool is_large = false;
+  const nb::object arguments = real_arguments(call.arguments, in, is_large);
+  if (is_large && caller.shared_launches > 0) runtime::rest_workers();
+  nb::object result;
+  try {
+    result = invoke(call, arguments);
+  } catch (const nb::python_error& error) {
+    helper("forget_arguments")(error.value());
+    throw;
+  }
+  if (!has_form(result, call.result, handles) || shares_memory(result, arguments)) {
+    report_mismatch(call, handles);
+  }
+  take_result(result, call.result, out, caller, handles);
 }
 
 }  // namespace plait::bindings

@@ -1,0 +1,87 @@
+"""Rehearsals of library calls, on small stand-ins for their arguments. Called from src/bindings."""
+
+import contextlib
+import sys
+import threading
+import traceback
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+# What a vector and a matrix hold, by the names that the compiler's tables use. Every dtype can hold these.
+_IDENTITY = [[1, 0, 0], [0, 1, 0], [0, 0, 1]]
+_SAMPLES: dict[str, tuple[Any, Any]] = {
+    # Valid as positions, quantiles and weights; positive definite; with real roots and eigenvalues.
+    "plain": ([1, 1, 0], _IDENTITY),
+    "distinct": ([1, 2, 3], _IDENTITY),
+    # With complex roots and eigenvalues.
+    "cyclic": ([1, 1, 1], [[0, 1, 0], [0, 0, 1], [1, 0, 0]]),
+    # With a negative eigenvalue.
+    "reflection": ([1, 1, 0], [[0, 1, 0], [1, 0, 0], [0, 0, 1]]),
+    "leading": ([1, 0, 0], _IDENTITY),
+    "ones": ([1] * 3, [[1] * 3] * 3),
+    "zeros": ([0] * 3, [[0] * 3] * 3),
+    "nan": ([np.nan] * 3, [[np.nan] * 3] * 3),
+}
+
+
+def stand_in(dtype: np.dtype[Any], shape: Sequence[int], order: Sequence[int], sample: str) -> Any:
+    """An array whose axes lie in memory as `order` lists them. It is broadcast along the others."""
+    contents = np.array(
+        _SAMPLES[sample if sample != "nan" or dtype.kind in "fc" else "plain"][len(shape) > 1]
+    )
+    contents = contents[tuple(slice(extent) for extent in shape[-2:])] if shape else contents[0]
+    strides = [0] * len(shape)
+    size = 1
+    for axis in reversed(order):
+        strides[axis] = size * dtype.itemsize
+        size *= max(shape[axis], 1)
+    array = np.ndarray(shape, dtype, bytearray(size * dtype.itemsize), strides=strides)
+    once = tuple(slice(None if stride else 1) for stride in strides)
+    array[once] = np.broadcast_to(contents, shape)[once]
+    return array
+
+
+def rehearse(routine: Callable[..., Any], arguments: Sequence[Any], keywords: Sequence[str]) -> Any:
+    """What the routine returns or raises, with no warning. The last arguments go by keyword."""
+    count = len(arguments) - len(keywords)
+    special = sys.modules.get("scipy.special")
+    special_errors = special.errstate(all="ignore") if special else contextlib.nullcontext()
+    with _no_warnings(), np.errstate(all="ignore"), special_errors:
+        try:
+            return routine(*arguments[:count], **dict(zip(keywords, arguments[count:], strict=True)))
+        except Exception as error:
+            return error
+
+
+class _InThisThread:
+    """A pattern for a warning's message, which matches by who is asking."""
+
+    def __init__(self) -> None:
+        self._thread = threading.get_ident()
+
+    def match(self, message: str) -> bool:
+        return threading.get_ident() == self._thread
+
+
+@contextlib.contextmanager
+def _no_warnings() -> Iterator[None]:
+    """Unlike `warnings.catch_warnings`, leaves alone what other threads do meanwhile."""
+    filters: Any = warnings.filters
+    entry = ("ignore", _InThisThread(), Warning, None, 0)
+    filters.insert(0, entry)
+    try:
+        yield
+    finally:
+        with contextlib.suppress(ValueError):
+            filters.remove(entry)
+
+
+def forget_arguments(error: BaseException | None) -> None:
+    """Empties the routine's frames in a traceback, since they hold views of memory that is soon freed."""
+    outer = sys.exception()
+    while error is not None and error is not outer:
+        traceback.clear_frames(error.__traceback__)
+        error = error.__context__

@@ -3,6 +3,7 @@
 #   make demo      run a few programs plain and compiled
 #   make test      run all tests; ONLY="pattern" selects Python tests as pytest's -k does
 #   make bench     time the workloads; ONLY="heat3d iir_filter" selects some
+#   make docs      list in docs/supported.md what the compiler's tables hold
 #   make lint      check formatting, lints and types
 #   make format    reformat all code
 #   make build     build the extension module into python/plait/, which .venv/ imports
@@ -22,7 +23,7 @@ ninja = flock $(BUILD) ninja -C $(BUILD) -j $(JOBS)
 cpp_files = $(shell find src tests -name '*.cpp' -o -name '*.h')
 llvm_tool = $(or $(firstword $(foreach suffix,-22 -21 -20 -19,$(shell command -v $(1)$(suffix)))),$(1))
 
-.PHONY: build setup demo test test-cpp test-python bench lint lint-cpp lint-python format clean
+.PHONY: build setup demo test test-cpp test-python bench docs lint lint-cpp lint-python format clean
 .NOTPARALLEL:
 
 build: $(BUILD)/build.ninja
@@ -44,6 +45,9 @@ test-python: build
 
 bench: build $(BUILD)/bench.ready
 	@$(BIN)/python benchmarks/bench.py $(ONLY)
+
+docs: build
+	@$(BIN)/python scripts/list_supported.py
 
 lint: lint-python lint-cpp
 

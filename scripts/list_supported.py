@@ -40,6 +40,10 @@ def compiled(work):
     return table("Family", families)
 
 
+def is_routine(member):
+    return not isinstance(member, type) and (callable(member) or _names.name_of(member) is not None)
+
+
 def neither():
     known = {name for _, _, names in _core.routine_tables() for name in names}
     known |= {name.removesuffix(".__getitem__") for name in known}
@@ -49,7 +53,7 @@ def neither():
         rows[f"`{module.__name__}`"] = [
             name
             for name, member in members.items()
-            if not isinstance(member, type) and _names.name_of(member) not in (None, *known)
+            if is_routine(member) and _names.name_of(member) not in known
         ]
     rows["`ndarray`"] = [
         name for name in dir(np.ndarray) if name[0] != "_" and not {f".{name}", f"ndarray.{name}"} & known

@@ -159,7 +159,7 @@ def test_strict_raises_before_any_effect():
         ("def f(a): return a + 1", np.ma.ones(2), "MaskedArray"),
         ("def f(a): return a + 1", 2**70, "more than 64 bits"),
         ("def f(a): return f(a - 1) if a else 0", 3, "recursive"),
-        ("def f(a): return np.sort(a)", np.ones(2), "numpy.sort"),
+        ("def f(a): return np.savetxt(a)", np.ones(2), "numpy.savetxt"),
         ("def f(a):\n return a\n yield", 1, "generator"),
         ("def f(a):\n try: return a\n finally: pass", 1, "try"),
         ("def f(a):\n pairs = zip(a, a)\n for _ in pairs: pass", np.ones(2), "zip"),

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <utility>
 
-#include "library/routine.h"
+#include "library/python/operators.h"
 
 namespace plait::library {
 
@@ -26,22 +26,31 @@ class Term {
     return {*b_, get_attribute(*b_, object_, name)};
   }
 
-  Term operator-() const { return arithmetic("negative", {object_}); }
-  Term operator+(const auto& right) const { return arithmetic("add", {object_, operand(right)}); }
-  Term operator-(const auto& right) const { return arithmetic("subtract", {object_, operand(right)}); }
-  Term operator*(const auto& right) const { return arithmetic("multiply", {object_, operand(right)}); }
-  Term operator/(const auto& right) const { return arithmetic("divide", {object_, operand(right)}); }
+  Term operator[](const auto& key) const { return {*b_, get_item(*b_, object_, operand(key))}; }
+
+  Term operator-() const { return {*b_, unary(*b_, syntax::UnaryOperator::USub, object_)}; }
+  Term operator+(const auto& right) const { return arithmetic(Operator::Add, "add", operand(right)); }
+  Term operator-(const auto& right) const { return arithmetic(Operator::Sub, "subtract", operand(right)); }
+  Term operator*(const auto& right) const { return arithmetic(Operator::Mult, "multiply", operand(right)); }
+  Term operator/(const auto& right) const { return arithmetic(Operator::Div, "divide", operand(right)); }
+  friend Term operator*(double left, const Term& right) {
+    return Term(*right.b_, right.operand(left)) * right;
+  }
+  friend Term operator/(double left, const Term& right) {
+    return Term(*right.b_, right.operand(left)) / right;
+  }
 
  private:
+  using Operator = syntax::BinaryOperator;
+
   static const Object& operand(const Object& object) { return object; }
   [[nodiscard]] Object operand(int number) const { return Object::number(b_->integer(number)); }
   [[nodiscard]] Object operand(double number) const { return Object::number(b_->pool().real(number)); }
 
-  /// Among Python's numbers, the result is one too, and so stays weak.
-  [[nodiscard]] Term arithmetic(std::string_view ufunc, const Objects& operands) const {
-    const Object result = call(*b_, cat("numpy.", ufunc), operands);
-    const bool is_weak = operands.front().is(Kind::Number) && operands.back().is(Kind::Number);
-    return {*b_, is_weak ? Object::number(result.value()) : result};
+  /// Among Python's numbers the arithmetic is Python's, so the result stays weak. A list counts as an array.
+  [[nodiscard]] Term arithmetic(Operator op, std::string_view ufunc, const Object& right) const {
+    const bool is_weak = object_.is(Kind::Number) && right.is(Kind::Number);
+    return is_weak ? Term(*b_, binary(*b_, op, object_, right)) : numpy(ufunc, right);
   }
 
   Builder* b_;

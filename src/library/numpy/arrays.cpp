@@ -115,9 +115,13 @@ Value is_contiguous(Builder& b, const Object& array, const AxisOrder& layout) {
   return gapless | empty;
 }
 
-void require_same_kind(Builder& b, DType from, DType to) {
+bool casts_within_kind(DType from, DType to) {
   constexpr std::string_view kKinds = "buifc";
-  if (kKinds.find(info(from).kind) <= kKinds.find(info(to).kind)) return;
+  return kKinds.find(info(from).kind) <= kKinds.find(info(to).kind);
+}
+
+void require_same_kind(Builder& b, DType from, DType to) {
+  if (casts_within_kind(from, to)) return;
   b.raise("TypeError", "Cannot cast array data from dtype('", name_of(from), "') to dtype('", name_of(to),
           "') according to the rule 'same_kind'");
 }

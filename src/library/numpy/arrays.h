@@ -48,7 +48,9 @@ Object with_layout(const Object& array, const AxisOrder& layout);
 /// Whether the array has no gaps in that layout, as NumPy's flags judge it.
 Value is_contiguous(Builder& b, const Object& array, const AxisOrder& layout);
 
-/// Raises `TypeError` unless `casting="same_kind"` allows the conversion.
+/// Whether `casting="same_kind"` allows the conversion.
+bool casts_within_kind(DType from, DType to);
+/// Raises `TypeError` unless it does.
 void require_same_kind(Builder& b, DType from, DType to);
 /// A scalar under `casting="unsafe"`, where a Python int must still fit.
 Value cast_unsafely(Builder& b, const Object& scalar, DType dtype);

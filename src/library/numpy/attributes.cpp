@@ -179,6 +179,7 @@ constexpr Routine kRoutines[] = {
     {"finfo.min", kProperty, float_limit<Single::lowest, Double::lowest>},
     {"finfo.max", kProperty, float_limit<Single::max, Double::max>},
     {"finfo.tiny finfo.smallest_normal", kProperty, float_limit<Single::min, Double::min>},
+    {"finfo.smallest_subnormal", kProperty, float_limit<Single::denorm_min, Double::denorm_min>},
     {"iinfo.min", kProperty, integer_limit<ir::lowest>},
     {"iinfo.max", kProperty, integer_limit<ir::highest>},
     {"finfo.bits iinfo.bits", kProperty, bits},

@@ -1,8 +1,6 @@
 // New arrays from shapes and numbers.
-#include <limits>
-
 #include "library/convert.h"
-#include "library/numpy/arrays.h"
+#include "library/numpy/arguments.h"
 #include "library/numpy/indexing.h"
 #include "library/python/operators.h"
 
@@ -26,11 +24,9 @@ Blank from_shape(Builder& b, const Arguments& args, DType fallback = DType::Floa
 }
 
 /// From the arguments of `numpy.zeros_like` and its kin.
-Blank from_prototype(Builder& b, const Arguments& args) {
-  const Object a = as_numpy(b, args["a"]);
+Blank from_prototype(Builder& b, const Arguments& args, const Object& a, char order) {
   const DType dtype = as_dtype(b, args["dtype"]).value_or(a.dtype());
   const Values shape = args.has("shape") ? as_shape(b, args["shape"], dtype) : a.shape();
-  const char order = as_order(args["order"], 'K');
   return {dtype, shape,
           std::ssize(shape) == a.rank() ? layout_like(a, order) : layout_of(order, shape.size())};
 }
@@ -46,19 +42,22 @@ Object filled_with(Builder& b, const Blank& blank, const Object& filler) {
   return result;
 }
 
-Blank from_either(Builder& b, const Arguments& args) {
-  return args.routine().ends_with("_like") ? from_prototype(b, args) : from_shape(b, args);
+Object with_blank(Builder& b, const Arguments& args, const std::function<Object(const Blank&)>& use) {
+  if (!args.routine().ends_with("_like")) return use(from_shape(b, args));
+  const Object a = as_numpy(b, args["a"]);
+  return with_order(b, a, as_order(args["order"], 'K', "CFAK"),
+                    [&](char order) { return use(from_prototype(b, args, a, order)); });
 }
 
 Object empty(Builder& b, const Arguments& args) {
-  const Blank blank = from_either(b, args);
-  return b.empty(blank.dtype, blank.shape, blank.layout);
+  return with_blank(b, args,
+                    [&](const Blank& blank) { return b.empty(blank.dtype, blank.shape, blank.layout); });
 }
 
 template <int kNumber>
 Object constant(Builder& b, const Arguments& args) {
-  const Blank blank = from_either(b, args);
-  return filled(b, blank, b.pool().integer(kNumber, blank.dtype));
+  return with_blank(
+      b, args, [&](const Blank& blank) { return filled(b, blank, b.pool().integer(kNumber, blank.dtype)); });
 }
 
 Object full(Builder& b, const Arguments& args) {
@@ -68,8 +67,8 @@ Object full(Builder& b, const Arguments& args) {
 }
 
 Object full_like(Builder& b, const Arguments& args) {
-  const Blank blank = from_prototype(b, args);
-  return filled_with(b, blank, as_operand(b, args["fill_value"]));
+  return with_blank(
+      b, args, [&](const Blank& blank) { return filled_with(b, blank, as_operand(b, args["fill_value"])); });
 }
 
 Object eye(Builder& b, const Arguments& args) {
@@ -86,16 +85,16 @@ Object identity(Builder& b, const Arguments& args) {
 }
 
 /// A bound or a step of a range of numbers.
-Object real_scalar(const Object& object, std::string_view routine) {
+Object real_scalar(const Object& object) {
   if (!object.is_scalar() || is_complex(object.dtype())) {
-    refuse(routine, "() is compiled for real scalars of at most 64 bits");
+    refuse("arange() is compiled for real scalars of at most 64 bits");
   }
   return object;
 }
 
 /// NumPy takes this from the quotient as a float, even for ints.
 Value range_length(Builder& b, const Object& start, const Object& stop, const Object& step) {
-  const Object span = real_scalar(binary(b, BinaryOperator::Sub, stop, start), "arange");
+  const Object span = real_scalar(binary(b, BinaryOperator::Sub, stop, start));
   if (is_signed(span.dtype()) && step.constant() == 1) return max(cast(span.value(), DType::Int64), 0);
   const Value steps = cast(binary(b, BinaryOperator::Div, span, step).value(), DType::Float64);
   b.require(~is_nan(steps), "ValueError", "arange: cannot compute length");
@@ -123,16 +122,16 @@ Object arange(Builder& b, const Arguments& args) {
     refuse("arange() needs one start that is a number");
   }
   const Object zero = Object::number(b.integer(0));
-  const Object start = args.has("stop") && !lower.is(Kind::None) ? real_scalar(lower, "arange") : zero;
-  const Object stop = real_scalar(args.has("stop") ? args["stop"] : lower, "arange");
-  const Object step = args.has("step") ? real_scalar(args["step"], "arange") : Object::number(b.integer(1));
+  const Object start = args.has("stop") && !lower.is(Kind::None) ? real_scalar(lower) : zero;
+  const Object stop = real_scalar(args.has("stop") ? args["stop"] : lower);
+  const Object step = args.has("step") ? real_scalar(args["step"]) : Object::number(b.integer(1));
   const DType promoted =
       common_dtype(b, {as_numpy(b, zero), as_numpy(b, start), as_numpy(b, stop), as_numpy(b, step)});
   const DType dtype = as_dtype(b, args["dtype"]).value_or(promoted);
   if (dtype == DType::Bool || is_complex(dtype)) refuse("arange() is not compiled for ", name_of(dtype));
 
   const Values shape = as_shape(b, Object::number(range_length(b, start, stop, step)), dtype);
-  const Object next = real_scalar(binary(b, BinaryOperator::Add, start, step), "arange");
+  const Object next = real_scalar(binary(b, BinaryOperator::Add, start, step));
   // NumPy stores two elements, and makes the others from their difference in the array's own dtype.
   const Value first = range_element(b, start, shape[0] > 0, dtype);
   const Value second = range_element(b, next, shape[0] > 1, dtype);
@@ -145,42 +144,12 @@ Object arange(Builder& b, const Arguments& args) {
   });
 }
 
-Object linspace(Builder& b, const Arguments& args) {
-  const Value count = as_index(b, integer_or(b, args, "num", 50));
-  b.require(count >= 0, "ValueError", "Number of samples, ", count, ", must be non-negative.");
-  const Objects ends = {real_scalar(args["start"], "linspace"), real_scalar(args["stop"], "linspace")};
-  const DType working = common_dtype(b, {ends[0], ends[1], Object::number(b.pool().real(0))});
-  const DType dtype = as_dtype(b, args["dtype"]).value_or(working);
-  const Values shape = as_shape(b, Object::number(count), working);
-  const Value start = convert_operand(b, ends[0], working);
-  const Value stop = convert_operand(b, ends[1], working);
-
-  const Value closed = args.passed("endpoint") ? truth(b, args["endpoint"]) : b.pool().boolean(true);
-  const Value intervals = shape[0] - cast(closed, DType::Int64);
-  const Value step = (stop - start) / cast(intervals, working);
-  // Where the step underflows, NumPy divides each position by the intervals instead.
-  const Value underflowed = (intervals > 0) & eq(step, 0);
-  const Value divisor = select(underflowed, cast(intervals, working), 1);
-  const Value scale = select((intervals > 0) & ~underflowed, step, stop - start);
-  const Value computed = select(intervals > 0, intervals, shape[0]);
-  Object samples = b.generate(shape, {0}, [&](const Values& at) {
-    const Value sample = select(at[0] < computed, cast(at[0], working) / divisor * scale + start, stop);
-    return cast(is_integer(dtype) ? apply(Op::Floor, sample) : sample, dtype);
-  });
-  return with_flag(b, args["retstep"], [&](bool retstep) {
-    if (!retstep) return samples;
-    const auto undefined = [&] {
-      return Object::number(b.pool().real(std::numeric_limits<double>::quiet_NaN()));
-    };
-    return Object::tuple({samples, b.branch(intervals > 0, [&] { return Object::scalar(step); }, undefined)});
-  });
-}
-
 constexpr std::string_view kFromShape = "shape, dtype=, order=";
 constexpr std::string_view kFromPrototype = "a, dtype=, order=, *, shape=";
 
 constexpr Routine kRoutines[] = {
     {"numpy.empty", kFromShape, empty},
+    {"numpy.ndarray", "shape, dtype=, *, order=", empty},
     {"numpy.zeros", kFromShape, constant<0>},
     {"numpy.ones", kFromShape, constant<1>},
     {"numpy.full", "shape, fill_value, dtype=, order=", full},
@@ -191,7 +160,6 @@ constexpr Routine kRoutines[] = {
     {"numpy.eye", "N, M=, k=, dtype=, order=", eye},
     {"numpy.identity", "n, dtype=", identity},
     {"numpy.arange", "first=, /, stop=, step=, dtype=, *, start=", arange},
-    {"numpy.linspace", "start, stop, num=, endpoint=, retstep=, dtype=", linspace},
 };
 
 }  // namespace

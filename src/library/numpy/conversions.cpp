@@ -2,6 +2,7 @@
 #include <optional>
 
 #include "library/convert.h"
+#include "library/numpy/arguments.h"
 #include "library/numpy/broadcast.h"
 #include "library/numpy/indexing.h"
 #include "library/numpy/views.h"
@@ -38,7 +39,8 @@ Object make_array(Builder& b, const Object& object, std::optional<DType> dtype, 
   }
 
   const auto copied = [&] {
-    return fresh([&] { return copy_of(b, object, dtype.value_or(object.dtype()), order); });
+    const auto in = [&](char letter) { return copy_of(b, object, dtype.value_or(object.dtype()), letter); };
+    return fresh([&] { return with_order(b, object, order, in); });
   };
   if (copy == Copy::Always || dtype.value_or(object.dtype()) != object.dtype()) return copied();
   if (order == 'K') return object;
@@ -84,14 +86,15 @@ Object copy(Builder& b, const Arguments& args) {
 
 Object copy_method(Builder& b, const Arguments& args) {
   const Object& a = args["self"];
-  const char order = as_order(args["order"], 'C');
-  return a.is(Kind::Array) ? copy_of(b, a, a.dtype(), order) : a;
+  const char order = as_order(args["order"], 'C', "CFAK");
+  return a.is(Kind::Array) ? make_array(b, a, std::nullopt, order, Copy::Always) : a;
 }
 
 Object astype(Builder& b, const Arguments& args) {
   const Object& a = args["self"];
+  if (!a.is_numpy()) refuse("astype() is compiled for NumPy's arrays and scalars");
   const DType dtype = as_dtype(b, args["dtype"]).value_or(DType::Float64);
-  const char order = as_order(args["order"], 'K');
+  const char order = args.takes("order") ? as_order(args["order"], 'K') : 'K';
   if (a.is(Kind::Scalar)) return converted(b, a, dtype);
   return with_flag(b, args.passed("copy") ? args["copy"] : b.boolean(true), [&](bool always) {
     return make_array(b, a, dtype, order, always ? Copy::Always : Copy::IfNeeded);
@@ -162,6 +165,7 @@ constexpr Routine kRoutines[] = {
     {"numpy.copy", "a, order=", copy},
     {".copy", "self, /, order=", copy_method},
     {".astype", "self, /, dtype, order=, *, copy=", astype},
+    {"numpy.astype", "self, dtype, /, *, copy=", astype},
     {"numpy.bool numpy.int8 numpy.int16 numpy.int32 numpy.int64 numpy.uint8 numpy.uint16 numpy.uint32 "
      "numpy.uint64 "
      "numpy.float32 numpy.float64 numpy.complex64 numpy.complex128",

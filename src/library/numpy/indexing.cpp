@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "library/convert.h"
+#include "library/numpy/arrays.h"
 #include "library/numpy/broadcast.h"
 
 namespace plait::library {
@@ -37,9 +38,7 @@ Object normalize(Builder& b, const Object& item) {
     return plain;
   }
   const bool numeric = plain.is_scalar() || plain.is(Kind::Array);
-  if (numeric && plain.dtype() == DType::Bool && plain.rank() == 0) {
-    refuse("a single bool is used as an index");
-  }
+  if (plain.is_scalar() && plain.dtype() == DType::Bool) return as_array(b, plain);
   if (!numeric || is_inexact(plain.dtype())) {
     b.raise("IndexError",
             "only integers, slices (`:`), ellipsis (`...`), numpy.newaxis (`None`) and integer or boolean "
@@ -181,6 +180,9 @@ class Indexer {
       for (int k = 0; k < skipped; ++k) add_slice({b_.integer(0), b_.integer(1), array_.extent(next_axis())});
     } else if (item.is(Kind::Slice)) {
       add_slice(resolve_slice(b_, item, array_.extent(next_axis())));
+    } else if (is_mask(item) && item.rank() == 0) {
+      // It picks all or nothing of a new axis, so only the number of its subscripts matters.
+      index_arrays_.push_back(b_.empty(DType::Int64, {cast(truth(b_, item), DType::Int64)}, {0}));
     } else if (is_mask(item)) {
       for (int axis = 0; axis < item.rank(); ++axis) {
         const Value own = b_.known(item.extent(axis));

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "library/convert.h"
+#include "library/numpy/arguments.h"
 #include "library/numpy/views.h"
 
 namespace plait::library {
@@ -129,11 +130,12 @@ Values resolve_shape(Builder& b, const Object& object, Value size) {
 
 Object reshape_as(Builder& b, const Object& receiver, const Object& asked, const Object& order) {
   const Object a = as_array(b, receiver);
-  Values shape = resolve_shape(b, asked, element_count(b, a));
-  if (as_order(order, 'C', "CF") == 'C') return like_receiver(b, receiver, reshaped(b, a, shape));
-  std::ranges::reverse(shape);
-  return b.dispatch(reshaped(b, transposed(b, a), shape), [&](const Object& reversed) {
-    return like_receiver(b, receiver, transposed(b, reversed));
+  const Values shape = resolve_shape(b, asked, element_count(b, a));
+  return with_order(b, a, as_order(order, 'C', "CFA"), [&](char letter) {
+    if (letter == 'C') return like_receiver(b, receiver, reshaped(b, a, shape));
+    return b.dispatch(
+        reshaped(b, transposed(b, a), {shape.rbegin(), shape.rend()}),
+        [&](const Object& reversed) { return like_receiver(b, receiver, transposed(b, reversed)); });
   });
 }
 
@@ -147,20 +149,23 @@ Object reshape_method(Builder& b, const Arguments& args) {
   return reshape_as(b, args["self"], extents.size() == 1 ? extents.front() : args["shape"], args["order"]);
 }
 
-/// The array of a call, arranged so that its C order is the order that the call asks for.
-Object in_reading_order(Builder& b, const Arguments& args) {
+/// Calls `use` with the array of a call, arranged so that its C order is the order that the call asks for.
+Object in_reading_order(Builder& b, const Arguments& args, Object (*use)(Builder&, const Object&)) {
   const Object a = as_array(b, args["a"]);
-  return as_order(args["order"], 'C', "CF") == 'C' ? a : transposed(b, a);
+  const auto read_in = [&](char order) { return use(b, order == 'F' ? transposed(b, a) : a); };
+  const char order = as_order(args["order"], 'C', a.rank() <= 2 ? "CFAK" : "CFA");
+  if (order != 'K' || a.rank() < 2) return with_order(b, a, order, read_in);
+  // The layout is only a guide, and here it would decide the values.
+  Values steps = b.strides(a);
+  for (Value& step : steps) step = max(step, -step);
+  return b.branch((steps[0] > 0) & (steps[0] < steps[1]), [&] { return read_in('F'); },
+                  [&] { return read_in('C'); });
 }
 
-Object flatten(Builder& b, const Arguments& args) {
-  const Object a = in_reading_order(b, args);
-  return reshaped_copy(b, a, flat_shape(b, a));
-}
+Object flat_copy(Builder& b, const Object& a) { return reshaped_copy(b, a, flat_shape(b, a)); }
 
 /// Unlike `reshape(-1)`, it copies whenever there are gaps.
-Object ravel(Builder& b, const Arguments& args) {
-  const Object a = in_reading_order(b, args);
+Object raveled(Builder& b, const Object& a) {
   const Values shape = flat_shape(b, a);
   const Regrouping regrouping(a, shape);
   return b.branch(
@@ -168,6 +173,10 @@ Object ravel(Builder& b, const Arguments& args) {
       [&] { return regrouping.is_trivial() ? regrouping.view(b) : b.try_reshape(a, shape).first; },
       [&] { return reshaped_copy(b, a, shape); });
 }
+
+Object flatten(Builder& b, const Arguments& args) { return in_reading_order(b, args, flat_copy); }
+
+Object ravel(Builder& b, const Arguments& args) { return in_reading_order(b, args, raveled); }
 
 Object view_as(Builder& b, const Arguments& args) {
   const Object a = as_array(b, args["self"]);

@@ -5,15 +5,12 @@
 #include <utility>
 
 #include "library/convert.h"
+#include "library/numpy/arguments.h"
 #include "library/numpy/broadcast.h"
 #include "library/numpy/indexing.h"
 
 namespace plait::library {
 namespace {
-
-Object slice(const Object& step = Object::none()) {
-  return Object::of(Kind::Slice, {Object::none(), Object::none(), step});
-}
 
 Object transpose_by(Builder& b, const Object& receiver, const Object& axes) {
   const Object a = as_array(b, receiver);
@@ -39,7 +36,7 @@ Object reverse_axes(Builder& b, const Arguments& args) {
 }
 
 Object transpose_matrices(Builder& b, const Arguments& args) {
-  const Object& a = args["self"];
+  const Object a = as_array(b, args["self"]);
   if (a.rank() < 2) b.raise("ValueError", "matrix transpose with ndim < 2 is undefined");
   return swapped(b, a, a.rank() - 2, a.rank() - 1);
 }
@@ -69,6 +66,17 @@ Object moveaxis(Builder& b, const Arguments& args) {
       for (int k = 0; k < a.rank(); ++k) order[to[k]] = from[k];
       return like_receiver(b, args["a"], permuted(b, a, order));
     });
+  });
+}
+
+Object rollaxis(Builder& b, const Arguments& args) {
+  const Object& a = args["a"];
+  if (!a.is(Kind::Array)) refuse("rollaxis() is compiled for an array");
+  const Value start = wrap_subscript(as_index(b, integer_or(b, args, "start", 0)), b.integer(a.rank()));
+  return with_axis(b, args["axis"], a.rank(), [&](int axis) {
+    b.require((start >= 0) & (start <= a.rank()), "numpy.exceptions.AxisError", "'start' is out of range");
+    const Value destination = start - cast(axis < start, DType::Int64);
+    return call(b, "numpy.moveaxis", {a, python_int(b, axis), Object::number(destination)});
   });
 }
 
@@ -117,7 +125,8 @@ template <int kRank>
 Object atleast(Builder& b, const Arguments& args) {
   Objects results;
   for (const Object& item : args["arrays"].items) {
-    results.push_back(with_least_rank(b, as_array(b, item), kRank));
+    const Object a = with_least_rank(b, as_array(b, item), std::min(kRank, 2));
+    results.push_back(a.rank() < kRank ? with_unit_axes(b, a, {2}) : a);
   }
   return results.size() == 1 ? results.front() : Object::tuple(results);
 }
@@ -131,8 +140,8 @@ Object broadcast_to(Builder& b, const Arguments& args) {
 }
 
 Object flipped(Builder& b, const Object& a, const Axes& axes) {
-  Objects key(a.rank(), slice());
-  for (const int axis : axes) key[axis] = slice(Object::number(b.integer(-1)));
+  Objects key(a.rank(), slice_of());
+  for (const int axis : axes) key[axis] = slice_of({}, {}, b.integer(-1));
   return index_array(b, a, Object::tuple(key));
 }
 
@@ -148,6 +157,26 @@ Object flip_along(Builder& b, const Arguments& args) {
   return flipped(b, m, {kAxis});
 }
 
+Object rot90(Builder& b, const Arguments& args) {
+  const Object m = as_array(b, args["m"]);
+  const Object plane =
+      args.passed("axes") ? args["axes"] : Object::tuple({python_int(b, 0), python_int(b, 1)});
+  if (!plane.is_sequence()) refuse("axes= is compiled as a tuple or a list");
+  if (plane.items.size() != 2) b.raise("ValueError", "len(axes) must be 2.");
+  for (const Object& axis : plane.items) {
+    const Value number = integer_argument(b, axis, "axes");
+    b.require((number >= -m.rank()) & (number < m.rank()), "ValueError",
+              "Axes out of range for array of ndim=", m.rank());
+  }
+  const Value turns = integer_argument(b, integer_or(b, args, "k", 1), "k") & 3;
+  return with_axes(b, plane, m.rank(), [&](const Axes& axes) {
+    return b.enumerate(turns, 0, 3, [&](int count) {
+      if (count % 2 == 0) return flipped(b, m, count == 0 ? Axes() : axes);
+      return swapped(b, flipped(b, m, {axes[count == 1 ? 1 : 0]}), axes[0], axes[1]);
+    });
+  });
+}
+
 Object diagonal_routine(Builder& b, const Arguments& args) {
   return diagonal(b, as_array(b, args["a"]), integer_or(b, args, "offset", 0),
                   integer_or(b, args, "axis1", 0), integer_or(b, args, "axis2", 1));
@@ -158,17 +187,21 @@ constexpr Routine kRoutines[] = {
     {".transpose", "self, /, *axes", transpose_method},
     {".T", kProperty, reverse_axes},
     {"ndarray.mT", kProperty, transpose_matrices},
+    {"numpy.matrix_transpose numpy.linalg.matrix_transpose", "self, /", transpose_matrices},
     {"numpy.swapaxes", "a, axis1, axis2", swapaxes},
     {"ndarray.swapaxes", "a, axis1, axis2, /", swapaxes},
     {"numpy.moveaxis", "a, source, destination", moveaxis},
+    {"numpy.rollaxis", "a, axis, start=", rollaxis},
     {"numpy.expand_dims", "a, axis", expand_dims},
     {"numpy.squeeze .squeeze", "a, axis=", squeeze},
     {"numpy.atleast_1d", "*arrays", atleast<1>},
     {"numpy.atleast_2d", "*arrays", atleast<2>},
+    {"numpy.atleast_3d", "*arrays", atleast<3>},
     {"numpy.broadcast_to", "array, shape", broadcast_to},
     {"numpy.flip", "m, axis=", flip},
     {"numpy.flipud", "m", flip_along<0>},
     {"numpy.fliplr", "m", flip_along<1>},
+    {"numpy.rot90", "m, k=, axes=", rot90},
     {"numpy.diagonal ndarray.diagonal", "a, offset=, axis1=, axis2=", diagonal_routine},
 };
 
@@ -203,7 +236,7 @@ Object with_least_rank(Builder& b, const Object& array, int rank) {
 }
 
 Object index_along(Builder& b, const Object& array, int axis, const Object& key) {
-  Objects keys(axis, slice());
+  Objects keys(axis, slice_of());
   keys.push_back(key);
   return index_array(b, array, Object::tuple(keys));
 }

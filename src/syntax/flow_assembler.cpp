@@ -15,11 +15,11 @@ void FlowAssembler::add(const Instruction& instruction) {
 }
 
 void FlowAssembler::assemble(Read read) {
-  if (!hidden_.contains(read.name)) emit({.kind = Event::Kind::Read, .name = read.name});
+  if (!hidden_.contains(read.name)) emit({.kind = Event::Kind::Read, .name = read.name, .node = read.node});
 }
 
 void FlowAssembler::assemble(Bind bind) {
-  if (!hidden_.contains(bind.name)) emit({.kind = Event::Kind::Bind, .name = bind.name});
+  if (!hidden_.contains(bind.name)) emit({.kind = Event::Kind::Bind, .name = bind.name, .node = bind.node});
 }
 
 void FlowAssembler::assemble(Release release) {

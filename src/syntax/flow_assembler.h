@@ -19,8 +19,8 @@ struct Exits {
 };
 
 // clang-format off
-struct Read { std::string_view name; };
-struct Bind { std::string_view name; };
+struct Read { std::string_view name; NodeId node; };
+struct Bind { std::string_view name; NodeId node; };
 struct Release { const Captures* captures; };
 struct RunsOtherCode {};
 struct MayRaise {};                                  ///< Implied by each of the four above.

@@ -91,7 +91,7 @@ class Builder {
 
   void run(Store store) {
     const Expr& target = tree_[store.target];
-    if (const auto* name = target.as<Name>()) return then(Bind{name->id});
+    if (const auto* name = target.as<Name>()) return then(Bind{name->id, store.target});
     if (target.is<Attribute>() || target.is<Subscript>()) return then(store.target);
     then(RunsOtherCode{});
     for (const NodeId part : children(tree_, store.target)) then(Store{std::get<ExprId>(part)});
@@ -99,7 +99,7 @@ class Builder {
 
   void run(Erase erase) {
     const Expr& target = tree_[erase.target];
-    if (const auto* name = target.as<Name>()) return then(erase.target, Bind{name->id});
+    if (const auto* name = target.as<Name>()) return then(erase.target, Bind{name->id, erase.target});
     if (target.is<Attribute>() || target.is<Subscript>()) return then(erase.target);
     for (const NodeId part : children(tree_, erase.target)) then(Erase{std::get<ExprId>(part)});
   }
@@ -109,7 +109,7 @@ class Builder {
 
   // Expressions
 
-  void expand(const Name& node) { then(Read{node.id}); }
+  void expand(const Name& node) { then(Read{node.id, node_}); }
   void expand(const NamedExpr& node) { then(node.value, Store{node.target}); }
   void expand(const Call& /*node*/) { then(children(tree_, node_), RunsOtherCode{}); }
   void expand(const Await& node) { then(node.value, RunsOtherCode{}); }
@@ -147,7 +147,7 @@ class Builder {
   void expand(const DictComp& node) { comprehend(node.generators, {node.key, node.value}); }
 
   void comprehend(const std::vector<Comprehension>& clauses, const Exprs& results) {
-    const std::vector<std::string_view> variables = variables_of(clauses);
+    const std::vector<std::string_view> variables = comprehension_variables(tree_, clauses);
     const BlockIndex done = new_block();
     then(clauses.front().iter);
     for (const std::string_view name : variables) then(Hide{name, +1});
@@ -160,19 +160,6 @@ class Builder {
     }
     then(results, Jump{next}, Label{done});
     for (const std::string_view name : variables) then(Hide{name, -1});
-  }
-
-  [[nodiscard]] std::vector<std::string_view> variables_of(const std::vector<Comprehension>& clauses) const {
-    std::vector<NodeId> targets;
-    std::ranges::transform(clauses, std::back_inserter(targets), &Comprehension::target);
-    std::vector<std::string_view> names;
-    for (std::size_t i = 0; i < targets.size(); ++i) {
-      const Expr& target = tree_[std::get<ExprId>(targets[i])];
-      if (const auto* name = target.as<Name>()) names.emplace_back(name->id);
-      if (target.is<Attribute>() || target.is<Subscript>()) continue;
-      std::ranges::copy(children(tree_, targets[i]), std::back_inserter(targets));
-    }
-    return names;
   }
 
   // Closures
@@ -197,7 +184,7 @@ class Builder {
     } else {
       then(release(), RunsOtherCode{});
     }
-    then(Bind{node.name});
+    then(Bind{node.name, node_});
   }
 
   void expand(const ClassDef& node) {
@@ -206,7 +193,7 @@ class Builder {
     then(node.bases);
     for (const Keyword& keyword : node.keywords) then(keyword.value);
     hide(node.type_params, -1);
-    then(release(), RunsOtherCode{}, Bind{node.name});
+    then(release(), RunsOtherCode{}, Bind{node.name, node_});
   }
 
   void expand(const TypeAlias& node) { then(release(), Store{node.name}); }
@@ -241,7 +228,7 @@ class Builder {
 
   void bind_aliases(const std::vector<Alias>& aliases) {
     for (const Alias& alias : aliases) {
-      if (alias.binds) then(Bind{*alias.binds});
+      if (alias.binds) then(Bind{*alias.binds, node_});
     }
   }
 
@@ -335,7 +322,7 @@ class Builder {
   void bind_captures(PatternId root) {
     Patterns patterns{root};
     for (std::size_t i = 0; i < patterns.size(); ++i) {
-      if (const std::string* name = captured_name(tree_[patterns[i]])) then(Bind{*name});
+      if (const std::string* name = captured_name(tree_[patterns[i]])) then(Bind{*name, patterns[i]});
       for (const NodeId child : children(tree_, patterns[i])) {
         if (const auto* pattern = std::get_if<PatternId>(&child)) patterns.push_back(*pattern);
       }
@@ -389,7 +376,7 @@ class Builder {
   void handle(const ExceptHandler& handler, bool is_star, const Exits& around, BlockIndex done) {
     const BlockIndex next = new_block();
     if (handler.type) then(handler.type, Branch{next});
-    if (handler.name) then(Bind{*handler.name});
+    if (handler.name) then(Bind{*handler.name, node_});
     if (is_star) {
       // Whether or not this clause raises, the later ones get the rest of the group.
       Exits in_clause = around;

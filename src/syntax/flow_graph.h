@@ -25,7 +25,9 @@ struct Event {
   };
 
   Kind kind = Kind::Call;
-  std::string_view name;               ///< Of a read or a binding.
+  std::string_view name;  ///< Of a read or a binding.
+  /// Of a read or a binding: the `Name`, or else the pattern or the statement that holds the name.
+  NodeId node;
   const Captures* captures = nullptr;  ///< Of a release.
   /// Of a release: the captures that belong to a comprehension around the closure.
   std::vector<std::string_view> hidden;

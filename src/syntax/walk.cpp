@@ -1,6 +1,8 @@
 #include "syntax/walk.h"
 
+#include <algorithm>
 #include <concepts>
+#include <iterator>
 
 #include "syntax/schema.h"
 
@@ -44,6 +46,20 @@ const std::string* captured_name(const Pattern& pattern) {
   if (const auto* star = pattern.as<MatchStar>()) name = &star->name;
   if (const auto* mapping = pattern.as<MatchMapping>()) name = &mapping->rest;
   return name != nullptr && name->has_value() ? &**name : nullptr;
+}
+
+std::vector<std::string_view> comprehension_variables(const Tree& tree,
+                                                      const std::vector<Comprehension>& clauses) {
+  std::vector<NodeId> targets;
+  std::ranges::transform(clauses, std::back_inserter(targets), &Comprehension::target);
+  std::vector<std::string_view> names;
+  for (std::size_t i = 0; i < targets.size(); ++i) {
+    const Expr& target = tree[std::get<ExprId>(targets[i])];
+    if (const auto* name = target.as<Name>()) names.emplace_back(name->id);
+    if (target.is<Attribute>() || target.is<Subscript>()) continue;
+    std::ranges::copy(children(tree, targets[i]), std::back_inserter(targets));
+  }
+  return names;
 }
 
 }  // namespace plait::syntax

@@ -18,4 +18,8 @@ std::vector<NodeId> children(const Tree& tree, NodeId node);
 /// The variable that `pattern` itself captures into, leaving its subpatterns aside; or null.
 const std::string* captured_name(const Pattern& pattern);
 
+/// The variables that the `for` clauses of a comprehension bind in its own scope.
+std::vector<std::string_view> comprehension_variables(const Tree& tree,
+                                                      const std::vector<Comprehension>& clauses);
+
 }  // namespace plait::syntax

@@ -14,6 +14,7 @@ from scipy import linalg, special
 
 import plait
 from harness import check, define, statistics
+from numerics import MAX_ULPS, pairs, specials, ulps, whole_range
 from samples import agree, function_of, sample
 
 REGULAR = sample(5, 5) + 20 * np.eye(5)
@@ -193,6 +194,17 @@ def test_every_ufunc_of_scipy_special_is_called():
     assert len(calls) > 200
     with warnings.catch_warnings(action="ignore"):
         check(function, np.array([1, 2]), exact=False)
+
+
+@pytest.mark.parametrize("dtype", ["f8", "f4"])
+@pytest.mark.parametrize("call", ["expit(x)", "log_expit(x)", "erf(x)", "xlogy(x, y)"])
+def test_fused_special_functions_are_scipys_over_the_whole_range(call, dtype):
+    function = define(f"def function(x, y):\n    return -special.{call}", special=special)
+    jitted = plait.jit(function, strict=True)
+    spread = whole_range(dtype)
+    for x, y in [(spread, np.random.default_rng(0).permutation(spread)), pairs(*[specials(dtype)] * 2)]:
+        assert ulps(jitted(x, y), function(x, y)).max() <= MAX_ULPS
+    assert statistics(jitted)["allocations"] == 1
 
 
 def test_scipy_raises_under_its_own_error_state():

@@ -35,6 +35,9 @@ def stand_in(dtype: np.dtype[Any], shape: Sequence[int], order: Sequence[int], s
     contents = contents[tuple(slice(extent) for extent in shape[-2:])] if shape else contents[0]
     strides = [0] * len(shape)
     size = 1
+    # Broadcasting loses elements, and matters only for the order of a result with several axes.
+    if sample != "plain" or len(shape) == 1:
+        order = [*order, *(axis for axis in range(len(shape)) if axis not in order)]
     for axis in reversed(order):
         strides[axis] = size * dtype.itemsize
         size *= max(shape[axis], 1)

@@ -61,16 +61,22 @@ nb::object invoke(const graph::LibraryCall& call, nb::handle arguments) {
                                      call.arguments.items.size() - call.keywords.size(), keywords.ptr()));
 }
 
-/// The first array holds the sample.
+/// The sample is for the first argument that has arrays.
 nb::object stand_ins(const Form& arguments, std::string_view sample) {
-  return build_argument(arguments, [&](const Form& form) {
-    const nb::object dtype = dtype_object(form.type.dtype);
-    if (form.type.kind == Kind::Array) {
-      return helper("stand_in")(dtype, form.extents, form.type.order, std::exchange(sample, "plain"));
-    }
-    const nb::object scalar = dtype.attr("type")(*form.fixed_integer);
-    return form.type.kind == Kind::Scalar ? scalar : scalar.attr("item")();
-  });
+  nb::list made;
+  for (const Form& argument : arguments.items) {
+    const std::string_view contents = sample;
+    made.append(build_argument(argument, [&](const Form& form) {
+      const nb::object dtype = dtype_object(form.type.dtype);
+      if (form.type.kind == Kind::Array) {
+        sample = "plain";
+        return helper("stand_in")(dtype, form.extents, form.type.order, contents);
+      }
+      const nb::object scalar = dtype.attr("type")(*form.fixed_integer);
+      return form.type.kind == Kind::Scalar ? scalar : scalar.attr("item")();
+    }));
+  }
+  return nb::tuple(made);
 }
 
 /// The arrays are views, which must not be used once the call is over.

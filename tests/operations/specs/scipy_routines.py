@@ -3,6 +3,7 @@ from functools import partial
 import numpy as np
 from scipy import linalg, special
 
+from operations.bounds import ULPS
 from operations.spec import Spec as PlainSpec
 from operations.spec import each
 from operations.strategies import (
@@ -37,6 +38,9 @@ small = partial(arrays, INEXACT, values=lambda *how: ordinary(*how) / 8)
 SPECS = [
     Spec("special.{f}(a)", f=each("gammaln digamma j0 airy zeta lambertw"), a=operands(values=ordinary)),
     Spec("special.{f}(a, b)", f=each("beta jv"), a=operands(REAL, "..."), b=operands(REAL, "...?")),
+    Spec("special.{f}(a)", f=each("expit log_expit erf"), a=operands(REAL)).within(ULPS),
+    Spec("special.xlogy(a, b)", a=operands(FLOAT, "..."), b=operands(REAL, "...?")).within(ULPS),
+    Spec("special.expit(a[::-1], out=a)", a=arrays(FLOAT, rank=(1, 2))).within(ULPS),
     Spec("special.i0(a, out=b)", a=arrays("f8", "...?"), b=arrays("f8", "... n")),
     Spec("special.gamma(a, dtype=np.float32)", a=arrays(REAL)),
     Spec(

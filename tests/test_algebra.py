@@ -111,6 +111,11 @@ def test_fusion(code, allocations):
     assert statistics(agree(code, exact=False, a=sample(40, 40), v=sample(40)))["allocations"] <= allocations
 
 
+def test_more_labels_than_an_array_has_axes():
+    a = sample(*[2] * 9)
+    agree("np.einsum('abcdefghi,jklmnopqr->ar', a, a), np.kron(a, a[:1, :1, :1])", a=a)
+
+
 @each("code", ["np.einsum('ijk,ljk->il', a, a)", "np.tensordot(a, a, ([1, 2], [1, 2]))"])
 def test_a_large_contraction_is_left_to_the_blas_without_a_copy(code):
     seen = statistics(agree(code, exact=False, a=sample(30, 20, 10)))
@@ -123,6 +128,7 @@ def test_a_large_contraction_is_left_to_the_blas_without_a_copy(code):
         "np.power.reduce(v)",
         "np.cross(v[:2], v[:2])",
         "np.einsum('i,i,i->i', v, v, v * 0.5, optimize=True)",
+        "np.einsum('...,...->', v, v, optimize=True)",
         "np.cov(v, fweights=v * 0.0 + 1, aweights=v * v)",
     ],
 )

@@ -9,7 +9,7 @@ from operations import all_specs
 from operations.bounds import ULPS, roundings
 from operations.run import hold_against_numpy
 from operations.spec import Spec
-from operations.strategies import FLOAT, arrays, ordinary
+from operations.strategies import arrays, ordinary
 from plait import _core
 
 SPECS = list(all_specs())
@@ -46,7 +46,7 @@ def test_a_refusal_fails_unless_it_is_foreseen():
 
 
 def test_a_spec_that_compares_nothing_fails():
-    spec = Spec("np.savetxt(a)", a=arrays(FLOAT, (3,))).refusing("savetxt")
+    spec = Spec("-a", a=1.0).unless(lambda a: a > 0, "which leaves none")
     with pytest.raises(Exception, match="Unable to satisfy"):
         hold_against_numpy(spec)
 

@@ -136,7 +136,7 @@ def test_errors(code):
     agree(code, a=sample(5, 7))
 
 
-@each("code", ["np.linalg.norm(a, 2)", "a.sum(0, out=np.zeros(7, 'i4'))", "a.sum(initial=None)"])
+@each("code", ["np.linalg.norm(a, 2j)", "a.sum(0, out=np.zeros(7, 'i4'))", "a.sum(initial=None)"])
 def test_refusals(code):
     with pytest.raises(plait.UnsupportedError):
         plait.jit(function_of(code, ("a",)), strict=True)(sample(5, 7))

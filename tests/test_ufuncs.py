@@ -266,7 +266,7 @@ def test_results_keep_the_order_of_the_operands():
     ("call", "reason"),
     [
         ("np.add(a, 1, where=a > 0)", "without `out=`"),
-        ("np.add(a, 1, casting='unsafe')", "casting="),
+        ("np.add(a, 1, casting='no')", "casting="),
         ("np.power(a, a, out=a)", "in place"),
         ("np.sqrt(2**70)", "more than 64 bits"),
     ],

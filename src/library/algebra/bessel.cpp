@@ -1,6 +1,8 @@
-// `numpy.i0`, by two Chebyshev series. They are cut off where NumPy's are, so that the results round alike.
+// `numpy.i0` and the window that is made of it. Its two Chebyshev series are cut off where NumPy's are, so
+// that the results round alike.
 #include <ranges>
 
+#include "library/convert.h"
 #include "library/formulas.h"
 #include "library/numpy/statistics.h"
 
@@ -42,19 +44,37 @@ Value chebyshev_sum(Value doubled, std::span<const double> coefficients) {
   return 0.5 * (latest - earliest);
 }
 
+Value bessel_i0(Value argument) {
+  const Value x = absolute(argument);
+  const Value growth = call(ir::MathFunction::Exp, {x});
+  return select(x <= 8, growth * chebyshev_sum(x / 2 - 2, kNearZero),
+                growth * chebyshev_sum(32 / x - 2, kNearInfinity) / square_root(x));
+}
+
 Object i0(Builder& b, const Arguments& args) {
-  const Object given = as_numpy(b, args["x"]);
-  if (is_complex(given.dtype())) b.raise("TypeError", "i0 not supported for complex values");
-  return b.generate(given.shape(), given.layout(), [&](const Values& at) {
-    const Value x = absolute(cast(given.at(at), inexact_dtype(given)));
-    const Value growth = call(ir::MathFunction::Exp, {x});
-    return select(x <= 8, growth * chebyshev_sum(x / 2 - 2, kNearZero),
-                  growth * chebyshev_sum(32 / x - 2, kNearInfinity) / square_root(x));
+  const Object x = as_numpy(b, args["x"]);
+  if (is_complex(x.dtype())) b.raise("TypeError", "i0 not supported for complex values");
+  return b.generate(x.shape(), x.layout(),
+                    [&](const Values& at) { return bessel_i0(cast(x.at(at), inexact_dtype(x))); });
+}
+
+Object kaiser(Builder& b, const Arguments& args) {
+  const Object& given = args["beta"];
+  if (!is_index(args["M"]) || !given.is_scalar() || is_complex(given.dtype())) {
+    refuse("kaiser() is compiled for an int and a real scalar");
+  }
+  const Value length = max(as_index(b, args["M"]), 0);
+  const Value beta = cast(given.value(), DType::Float64);
+  const Value middle = cast(length - 1, DType::Float64) / 2;
+  return b.generate(as_shape(b, Object::number(length), DType::Float64), {0}, [&](const Values& at) {
+    const Value offset = (cast(at[0], DType::Float64) - middle) / middle;
+    return select(eq(length, 1), 1, bessel_i0(beta * square_root(1 - offset * offset)) / bessel_i0(beta));
   });
 }
 
 constexpr Routine kRoutines[] = {
     {"numpy.i0", "x", i0},
+    {"numpy.kaiser", "M, beta", kaiser},
 };
 
 }  // namespace

@@ -4,7 +4,6 @@
 
 #include "library/algebra/term.h"
 #include "library/convert.h"
-#include "library/numpy/products.h"
 #include "library/numpy/views.h"
 #include "library/python/iteration.h"
 
@@ -22,9 +21,9 @@ class Chain {
   /// Of the matrices from `first` to `last`, both included.
   Object product(int first, int last) {
     if (first == last) return matrices_[first];
-    const auto split_after = [&](int middle) {
-      const Object left = product(first, middle);
-      return matmul(b_, left, product(middle + 1, last));
+    const auto split_after = [&](int middle) -> Object {
+      const Term left(b_, product(first, middle));
+      return left.numpy("matmul", product(middle + 1, last));
     };
     if (last - first >= kMaxBracketed) return split_after(last - 1);
     return b_.enumerate(plan(first, last).middle, first, last - 1, split_after);
@@ -100,7 +99,7 @@ Object positive_power(Builder& b, const Object& a, Value n) {
     return Object(Term(b, left).numpy("matmul", right));
   };
   const auto step = [&](Value trip, const Object& state) {
-    const Object square = times(state.items[0], state.items[0]);
+    Object square = times(state.items[0], state.items[0]);
     const Object& product = state.items[1];
     const Value bit = b.integer(2) << trip;
     const auto extended = [&] {
@@ -129,7 +128,7 @@ Object matrix_power(Builder& b, const Arguments& args) {
   const int rank = given.rank();
   b.require(rank < 2 ? b.pool().boolean(false) : eq(given.extent(rank - 2), given.extent(rank - 1)),
             "numpy.linalg.LinAlgError", "Last 2 dimensions of the array must be square");
-  const Object a = b.known(given);
+  Object a = b.known(given);
   const Value n = as_index(b, args["n"]);
   b.require_small_int(n > lowest(DType::Int64));
   const auto identity = [&] {

@@ -57,7 +57,7 @@ class MatrixProduct {
     const Object unfolded = product.shape() == extents ? product : reshaped(b_, product, extents);
     Axes wanted = made;
     std::ranges::sort(wanted);
-    const Object result = wanted == made ? unfolded : permuted(b_, unfolded, positions_in(made, wanted));
+    Object result = wanted == made ? unfolded : permuted(b_, unfolded, positions_in(made, wanted));
     if (!keeps_layout || long_axes(made) == long_axes(kept_)) return result;
     return b_.generate(result.shape(), positions_in(wanted, kept_),
                        [&](const Values& at) { return result.at(at); });

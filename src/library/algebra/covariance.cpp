@@ -16,7 +16,7 @@ Object as_table(Builder& b, const Object& object, std::string_view name) {
 
 /// A table with a variable in each row. A single row stays one even if `rowvar` is false, unless `turns_row`.
 Object variables_in(Builder& b, const Object& table, DType dtype, Value rowvar, bool turns_row) {
-  const Object matrix = converted(b, with_least_rank(b, table, 2), dtype);
+  Object matrix = converted(b, with_least_rank(b, table, 2), dtype);
   return b.branch(
       rowvar | (eq(matrix.extent(0), 1) & !turns_row), [&] { return matrix; },
       [&] { return transposed(b, matrix); });
@@ -106,7 +106,7 @@ Object corrcoef(Builder& b, const Arguments& args) {
   return b.dispatch(
       Term(b, covariance_matrix(b, args, "x")).numpy("squeeze"), [&](const Object& matrix) -> Object {
         const Term c(b, matrix);
-        if (matrix.rank() == 0) return c / c;
+        if (matrix.rank() == 0) return c / matrix;
         const Object deviations = c.numpy("diagonal").attribute("real").numpy("sqrt");
         return map_elements(b, c / with_unit_axes(b, deviations, {1}) / deviations, [](Value z) {
           const auto clipped = [](Value x) { return min(1, max(-1, x)); };

@@ -178,8 +178,7 @@ bool asks_to_optimize(const Arguments& args) {
 
 /// NumPy gives an array of rank 0 if its last step is a matrix product, and otherwise a scalar. Which it is
 /// does not depend on its path if one operand has every axis, and no operand has none.
-Object as_optimized_total(Builder& b, const Equation& equation, const Object& total) {
-  const int axes = static_cast<int>(align(b, equation).summed.size());
+Object as_optimized_total(Builder& b, const Equation& equation, int axes, const Object& total) {
   bool has_whole = false;
   Value is_long = b.pool().boolean(true);
   for (const Object& operand : equation.operands) {
@@ -201,12 +200,18 @@ Object optimized(Builder& b, const Equation& equation, const Alignment& alignmen
         "sums");
   }
   const Object result = contract_in_pairs(b, alignment.factors, alignment.summed, dtype);
-  return result.is(Kind::Scalar) ? as_optimized_total(b, equation, result) : result;
+  return result.is(Kind::Scalar) ? as_optimized_total(b, equation, alignment.factors[0].rank(), result)
+                                 : result;
 }
 
 Object einsum(Builder& b, const Arguments& args) {
   Equation equation = read_equation(b, args["operands"].items);
   for (Object& operand : equation.operands) operand = as_array(b, operand);
+  const auto has_ellipsis = [](const std::string& text) { return text.find(kEllipsis) != std::string::npos; };
+  if (asks_to_optimize(args) && std::ranges::any_of(equation.inputs, has_ellipsis) && equation.output &&
+      !has_ellipsis(*equation.output)) {
+    refuse("einsum(optimize=) is not compiled to sum over an ellipsis");
+  }
   const Alignment alignment = align(b, equation);
   const auto& [factors, summed] = alignment;
   const Object& out = args["out"];

@@ -89,7 +89,7 @@ Object vecdot(Builder& b, const Arguments& args) {
   const Object left = with_core(b, args["x1"], 1);
   const Object right = with_core(b, args["x2"], 1);
   const Object axis = integer_or(b, args, "axis", -1);
-  const Object result = with_axis(b, axis, left.rank(), [&](int left_axis) {
+  Object result = with_axis(b, axis, left.rank(), [&](int left_axis) {
     return with_axis(b, axis, right.rank(), [&](int right_axis) {
       return dot_last_axes(b, conjugated(b, with_last(b, left, left_axis)), with_last(b, right, right_axis),
                            true);

@@ -43,7 +43,7 @@ class Term {
  private:
   using Operator = syntax::BinaryOperator;
 
-  static const Object& operand(const Object& object) { return object; }
+  static Object operand(const Object& object) { return object; }
   [[nodiscard]] Object operand(int number) const { return Object::number(b_->integer(number)); }
   [[nodiscard]] Object operand(double number) const { return Object::number(b_->pool().real(number)); }
 

@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "library/convert.h"
+#include "library/numpy/arrays.h"
 #include "library/numpy/broadcast.h"
 #include "library/numpy/mapping.h"
 #include "library/numpy/ufunc_table.h"
@@ -20,6 +21,8 @@ struct Request {
   std::vector<std::optional<Object>> outs;  ///< One for each output.
   std::optional<Object> mask;
   std::optional<DType> dtype;
+  bool casts_unsafely = false;
+  char order = 'K';
 };
 
 const Ufunc& row_named(std::string_view name) {
@@ -28,7 +31,7 @@ const Ufunc& row_named(std::string_view name) {
   return *row;
 }
 
-std::optional<Object> as_mask(Builder& b, const Object& where) {
+std::optional<Object> optional_mask(Builder& b, const Object& where) {
   const Object mask = where.is(Kind::Number) ? Object::scalar(truth(b, where)) : as_operand(b, where);
   if (mask.dtype() != DType::Bool) refuse("`where=` is not of dtype bool");
   return mask.is_scalar() && mask.value().equals(1) ? std::nullopt : std::optional(mask);
@@ -50,13 +53,18 @@ Request parse(Builder& b, const Ufunc& row, const Call& arguments) {
         refuse("`out=` does not name each output of numpy.", row.name, " once");
       }
     } else if (keyword == "where") {
-      request.mask = as_mask(b, value);
+      request.mask = optional_mask(b, value);
     } else if (keyword == "dtype") {
       request.dtype = as_dtype(b, value);
+    } else if (keyword == "casting" && (value.type.name == "unsafe" || value.type.name == "same_kind")) {
+      request.casts_unsafely = value.type.name == "unsafe";
+    } else if (keyword == "order") {
+      request.order = as_order(value, 'K');
     } else {
       refuse("the argument `", keyword, "=` of numpy.", row.name, " is not supported");
     }
   }
+  if (request.casts_unsafely && request.dtype) refuse("`casting='unsafe'` is not compiled beside `dtype=`");
   outs.resize(row.outputs);
   for (const Object& out : outs) request.outs.push_back(as_output(b, out));
   if (request.mask && !std::ranges::all_of(request.outs, &std::optional<Object>::has_value)) {
@@ -70,7 +78,7 @@ std::vector<DType> choose_loop(Builder& b, const Request& request) {
   const Ufunc& row = request.row;
   graph::UfuncCall query{.name = row.name, .dtype = request.dtype};
   for (const Object& input : request.inputs) query.inputs.push_back(graph::Operand::of(input));
-  if (row.outputs == 1 && request.outs[0]) query.out = request.outs[0]->dtype();
+  if (row.outputs == 1 && request.outs[0] && !request.casts_unsafely) query.out = request.outs[0]->dtype();
 
   // With nothing to adapt to, Python's numbers take their default dtypes.
   const bool adapts_to_dtype = request.dtype && row.inputs > 1 && !row.compares;
@@ -149,14 +157,18 @@ Object run(Builder& b, Request request) {
       return formula(in)[which];
     };
   };
+  std::optional<AxisOrder> layout;
+  if (request.order != 'K') {
+    layout = layout_of(request.order, std::ranges::max(operands, {}, &Object::rank).rank());
+  }
   if (row.outputs == 1) {
-    if (!request.outs[0]) return mapping.compute(output(0));
+    if (!request.outs[0]) return mapping.compute(output(0), layout);
     mapping.assign(*request.outs[0], output(0), request.mask.has_value());
     return *request.outs[0];
   }
 
   // Both are computed before either is written, since an output may be an input too.
-  Objects results{mapping.compute(output(0)), mapping.compute(output(1))};
+  Objects results{mapping.compute(output(0), layout), mapping.compute(output(1), layout)};
   const std::optional<Object>& first = request.outs[0];
   const std::optional<Object>& second = request.outs[1];
   if (!first && !second) return Object::tuple(results);

@@ -10,7 +10,7 @@ namespace plait::library {
 /// Whether `numpy.<name>` is a ufunc that is compiled.
 bool is_ufunc(std::string_view name);
 
-/// `numpy.<name>(*arguments)`, with `out=`, `where=` and `dtype=`. Takes no unions.
+/// `numpy.<name>(*arguments)`, with `out=`, `where=`, `dtype=`, `casting=` and `order=`. Takes no unions.
 Object call_ufunc(Builder& b, std::string_view name, const Call& arguments);
 
 /// For writing composites: `ufunc(b, "add", {x, y})`. With `out`, writes there and gives `out`.

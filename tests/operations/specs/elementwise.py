@@ -7,6 +7,7 @@ from operations.strategies import (
     REAL,
     anything,
     arrays,
+    between,
     booleans,
     integers,
     numbers,
@@ -52,5 +53,8 @@ SPECS = [
     ),
     Spec("np.sinc(a)", a=operands(REAL, values=ordinary)).within(ULPS),
     Spec("np.{f}(a)", f=each("fix isposinf isneginf"), a=operands(REAL)),
+    Spec("np.kaiser(n, beta)", n=integers(-1, 40), beta=numbers(["f8", "i8"], values=between(0, 14))).within(
+        ULPS
+    ),
     Spec("np.i0(a)", a=operands(REAL)).within(ULPS),
 ]

@@ -11,14 +11,27 @@ from operations.strategies import (
     booleans,
     one_of,
     summable_floats,
+    whole,
 )
 
 terms = partial(arrays, values=summable_floats)
 NORM = roundings("np.log2(a.size + 1) + 16")
 VECTOR_ORDERS = one_of(None, 1, 2, 0, 3, -1, 0.5, "np.inf", "-np.inf")
 MATRIX_ORDERS = one_of(None, 1, -1, "np.inf", "-np.inf", "'fro'")
+SPECTRAL_ORDERS = one_of(2, -2, "'nuc'")
 
 SPECS = [
+    Spec(
+        "np.linalg.norm(a, {order}, (-1, 0), {keep})",
+        a=arrays(rank=(2, 3), values=whole),
+        order=SPECTRAL_ORDERS,
+        keep=booleans(),
+    )
+    .within(NORM)
+    .in_any_order(),
+    Spec("np.linalg.norm(a, order)", a=arrays(rank=2, values=whole), order=one_of(1, 2, -np.inf, 3)).within(
+        NORM
+    ),
     Spec("np.linalg.norm(a, keepdims={keep})", a=terms(), keep=booleans()).within(NORM),
     Spec(
         "np.linalg.norm(a, {order}, {axis})", a=terms(rank=(1, 3)), order=VECTOR_ORDERS, axis=axis_of

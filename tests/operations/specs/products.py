@@ -6,6 +6,7 @@ from operations.bounds import EQUAL, roundings
 from operations.spec import Spec, each
 from operations.strategies import (
     ALL,
+    COMPLEX,
     INEXACT,
     INTEGER,
     REAL,
@@ -22,6 +23,11 @@ from operations.strategies import (
 )
 
 factors = partial(arrays, ALL, values=whole)
+
+
+def unit_triangular(random, dtype, shape):
+    """Their inverses are exact."""
+    return (np.triu(whole(random, dtype, shape), 1) + np.eye(shape[-1])).astype(dtype)
 
 
 def product(code, **arguments):
@@ -62,7 +68,7 @@ SPECS = [
         "np.vecdot(a, b, c, axis=0)",
         a=factors("k n"),
         b=factors("k ...?"),
-        c=arrays(INEXACT, "l m n", layouts=WRITEABLE),
+        c=arrays(COMPLEX, "l m n", layouts=WRITEABLE),
     ),
     product("np.matvec(a, b)", a=factors("...? m k"), b=factors("...? k")),
     product("np.vecmat(a, b)", a=factors("...? k"), b=factors("...? k n")),
@@ -87,6 +93,9 @@ SPECS = [
         "np.linalg.matrix_power(a, {n})",
         a=arrays(ALL, "... k k", values=between(-1, 1), then=lambda a: np.rint(a).astype(a.dtype)),
         n=integers(0, 5),
+    ),
+    product(
+        "np.linalg.matrix_power(a, n)", a=arrays(REAL, "... 3 3", values=unit_triangular), n=integers(-4, 4)
     ),
     product("np.linalg.matrix_power(a, n & 255)", a=arrays(INTEGER, "... k k"), n=integers(0, 100)),
 ]

@@ -14,11 +14,13 @@ from operations.strategies import (
     WRITEABLE,
     anything,
     arrays,
+    between,
     broadcastable,
     dtypes,
     mask_of,
     one_of,
     operands,
+    scalars,
     tame,
 )
 
@@ -44,9 +46,7 @@ SPECS = [
     unary("square reciprocal", values=tame)
     .within(ARITHMETIC)
     .unless(lambda a: np.result_type(a).kind in "iub" and not np.all(a), "1 / 0 is cast out of range"),
-    unary("absolute sign sqrt")
-    .within(ARITHMETIC)
-    .unless(lambda a: np.iscomplexobj(a), "the next spec has those"),
+    unary("absolute sign sqrt", NOT_COMPLEX),
     unary("absolute sign sqrt", COMPLEX).within(ULPS),
     unary("signbit", NOT_COMPLEX).refusing("float16"),
     unary("fabs floor ceil trunc modf frexp spacing degrees rad2deg radians deg2rad", NOT_COMPLEX),
@@ -83,6 +83,16 @@ SPECS = [
         a=arrays(NOT_COMPLEX, "...? n"),
         b=operands(NOT_COMPLEX, "...? n"),
     ),
+    Spec(
+        "np.{f}(a, b, c, casting='unsafe')",
+        f=each("multiply hypot less bitwise_or"),
+        a=arrays(REAL, "n", values=between(0, 9), then=np.floor),
+        b=operands(REAL, "n", values=between(0, 9)),
+        c=arrays(ALL, "n", layouts=WRITEABLE),
+    )
+    .within(ULPS)
+    .refusing("float16"),
+    Spec("np.add(a, b, order={order})", a=arrays(), b=scalars(), order=one_of("'F'", "'C'", "'K'")),
     Spec("a {op} b", op=each("& | ^ << >>"), a=arrays(WHOLE, "...? n"), b=operands(WHOLE, "...? n")),
     Spec(
         "a {op}= b; a",

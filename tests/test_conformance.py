@@ -9,13 +9,9 @@ import pytest
 
 import plait
 from conformance import conform
-from conformance.core import CORE_WORKLOADS
 
 SUITE = Path(conform.__file__).parent
 FILES = sorted(SUITE.glob("*/*.py"))
-
-# These compile whole. The other files must behave the same, but may run in the interpreter.
-STRICT = {*CORE_WORKLOADS, "aliasing", "fusion", "indexing", "parallel_loops"}
 
 # Each of these has a case in which a Python int outgrows 64 bits.
 BIG_INTEGER_FUNCTIONS = (
@@ -30,8 +26,6 @@ BIG_INTEGER_FUNCTIONS = (
 def test_conforms(path):
     skip = rf"^integers\.({'|'.join(BIG_INTEGER_FUNCTIONS)})$"
     command = [sys.executable, conform.__file__, path, f"--skip={skip}"]
-    if path.stem not in STRICT:
-        command.append("--allow-breaks")
     environment = os.environ | {"PYTHONPATH": str(Path(plait.__file__).parents[1])}
 
     run = subprocess.run(command, env=environment, capture_output=True, text=True)

@@ -1,25 +1,44 @@
 """Answers to the compiler's questions about Python and NumPy. Called from src/bindings."""
 
 import abc
-import ast
+import collections
 import dataclasses
+import enum
+import functools
 import inspect
+import operator
 import sys
 import types
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from plait import _source
-from plait._names import is_known_by_name, look_up, name_of
+from plait._names import is_known_by_name, name_of
+from plait._names import look_up as look_up
 
 # The context variable behind `numpy.errstate`, which NumPy does not export.
 ERROR_STATE = sys.modules["numpy._core._multiarray_umath"]._extobj_contextvar
 
 NUMPY_VERSION = 100 * np.lib.NumpyVersion(np.__version__).major + np.lib.NumpyVersion(np.__version__).minor
 
-_SUSPENDS = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
+ENUM = enum.Enum
+FIELD = dataclasses.Field
+PARTIAL = functools.partial
+INDEXERS = tuple(value for value in vars(np).values() if not callable(value) and name_of(value))
+
+# The members of classes that are understood: the name of each sort, and a function that gives its parts.
+DESCRIPTORS: dict[type, tuple[str, Callable[[Any], tuple[object, ...]]]] = {
+    property: ("property", operator.attrgetter("fget", "fset")),
+    staticmethod: ("staticmethod", lambda member: (member.__func__,)),
+    classmethod: ("classmethod", lambda member: (member.__func__,)),
+    functools.cached_property: ("cached_property", lambda member: (member.func,)),
+    type(vars(collections.namedtuple("Any", "field"))["field"]): (
+        "field",
+        lambda member: member.__reduce__()[1][:1],
+    ),
+    types.MemberDescriptorType: ("slot", lambda member: ()),
+}
 
 # A weak operand is Python's int, float or complex.
 _Operand = np.dtype[Any] | type
@@ -37,19 +56,9 @@ class Failure:
     message: str
 
 
-def definition(function: Any) -> ast.FunctionDef:
-    """The verified source of a function."""
-    name = function.__qualname__
-    if function.__code__.co_flags & _SUSPENDS:
-        raise Declined(f"{name}() is a generator or a coroutine, which is not compiled")
+def require_plain_globals(function: Any) -> None:
     if type(function.__globals__) is not dict or type(function.__builtins__) is not dict:
-        raise Declined(f"the globals of {name}() are no plain dict")
-    try:
-        return _source.read_function(function.__code__, function.__globals__)
-    except _source.SourceUnavailable as error:
-        raise Declined(f"{name}() has no usable source: {error.reason}") from None
-    except RecursionError:
-        raise Declined(f"the source of {name}() is nested too deeply") from None
+        raise Declined(f"the globals of {function.__qualname__}() are no plain dict")
 
 
 def describe(value: object) -> str:
@@ -60,30 +69,60 @@ def describe(value: object) -> str:
         return f"an array of {dtype}{alias} and rank {value.ndim}"
     if type(value) is int:
         return "an int of more than 64 bits"
-    if type(value) in (tuple, list, str):
+    if type(value) in (tuple, str):
         return f"a very long or deeply nested {type(value).__name__}"
-    if callable(value) and isinstance(getattr(value, "__name__", None), str):
-        return f"the callable {value.__name__}"
+    if callable(value) and isinstance(name := getattr(value, "__name__", None), str):
+        return f"the callable {name}"
     return f"an object of type {type(value).__qualname__}"
 
 
-def classify(value: Any) -> tuple[str, str]:
-    """The category and the name of a module or a callable."""
+def classify(value: Any, is_plain_class: bool = False) -> tuple[str, str]:
+    """The category and the name of a module, a class or a callable."""
     if isinstance(value, types.ModuleType):
         return "module", value.__name__
+    # An enumeration and its members are constants with attributes, as a module is.
+    if _is_plain_enum(value if isinstance(value, type) else type(value)):
+        return "module", str(value)
     if isinstance(value, type) and issubclass(value, BaseException):
         return "exception", value.__qualname__
     if isinstance(value, types.FunctionType) and not is_known_by_name(value):
         return "function", value.__qualname__
-
+    if is_plain_class and _is_users(value):
+        return "abstract" if inspect.isabstract(value) else "class", value.__name__
+    if value is tuple.__new__:
+        return "builtin", "builtins.tuple.__new__"
     if name := name_of(value):
         return "builtin", name
     return "opaque", describe(value)
 
 
-def holds_constants(module: types.ModuleType) -> bool:
-    """Whether the numbers in a module are constants such as ``pi``, as against a program's settings."""
-    return module.__name__ in ("numpy", "math", "cmath")
+def _is_plain_enum(cls: type) -> bool:
+    """Whether ``cls`` is an enumeration of nothing but members, each true and equal only to itself."""
+    if not issubclass(cls, enum.Enum) or cls.__bases__ != (enum.Enum,):
+        return False
+    own = (member for name, member in vars(cls).items() if name not in ("__new__", "_generate_next_value_"))
+    return not any(isinstance(member, types.FunctionType | property) for member in own)
+
+
+def _is_users(cls: type) -> bool:
+    """Whether calling a class makes an instance in the usual way, by code that is not NumPy's."""
+    return type(cls) in (type, abc.ABCMeta) and cls.__module__.partition(".")[0] not in ("numpy", "types")
+
+
+def holds_constants(owner: object) -> bool:
+    """Whether a module's numbers, or a function's defaults, are constants and not a program's settings."""
+    if isinstance(owner, types.FunctionType):
+        # Defaults are also a way to capture values: `lambda x, k=k: ...`.
+        return not owner.__code__.co_flags & inspect.CO_NESTED and owner.__code__.co_name != "<lambda>"
+    return getattr(owner, "__name__", None) in ("numpy", "math", "cmath")
+
+
+def remake_partial(
+    sort: str, callee: Any, arguments: Sequence[object], keywords: Sequence[str], values: Sequence[object]
+) -> object:
+    if sort == "method":
+        return types.MethodType(callee, *arguments)
+    return functools.partial(callee, *arguments, **dict(zip(keywords, values, strict=True)))
 
 
 def distance_from_end(function: types.FunctionType, parameter: str) -> int:
@@ -145,12 +184,11 @@ def parse_dtype(text: str) -> np.dtype[Any]:
         raise Declined(f"{text!r} is no dtype") from None
 
 
-def is_subclass(derived: str, base: str) -> bool:
-    cls = look_up(base)
+def is_subclass(derived: type, base: type) -> bool:
     # Any other metaclass may look at the instance, and not only at its type.
-    if type(cls) not in (type, abc.ABCMeta):
+    if type(base) not in (type, abc.ABCMeta):
         raise Declined(f"isinstance is not compiled for {base}")
-    return issubclass(look_up(derived), cls)
+    return issubclass(derived, base)
 
 
 def join(parts: Sequence[object]) -> str:
@@ -160,7 +198,3 @@ def join(parts: Sequence[object]) -> str:
 def floating_errors_are_quiet() -> bool:
     """Whether all that NumPy would do about a floating-point error is to warn."""
     return set(np.geterr().values()) <= {"ignore", "warn"}
-
-
-def is_indexer(value: object) -> bool:
-    return name_of(value) is not None

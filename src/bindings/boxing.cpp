@@ -10,6 +10,7 @@ using ir::DType;
 using runtime::Slot;
 
 std::size_t slots_before_items(const graph::Form& form) {
+  if (form.type.kind >= Kind::Cell && form.type.kind <= Kind::Record) return 2;
   if (form.type.kind == Kind::Array) return 3 + 2 * form.type.rank;
   if (form.type.kind == Kind::Number || form.type.kind == Kind::Scalar) {
     return is_complex(form.type.dtype) ? 2 : 1;

@@ -12,11 +12,14 @@ namespace plait::bindings {
 class Handles {
  public:
   int add(nb::handle object) {
-    const auto found =
-        std::ranges::find_if(objects_, [&](const nb::object& known) { return known.is(object); });
-    if (found != objects_.end()) return static_cast<int>(found - objects_.begin());
-    objects_.push_back(nb::borrow(object));
-    return static_cast<int>(objects_.size()) - 1;
+    const int handle = find(object);
+    if (handle == std::ssize(objects_)) objects_.push_back(nb::borrow(object));
+    return handle;
+  }
+
+  /// The number that an object has, or would get.
+  [[nodiscard]] int find(nb::handle object) const {
+    return static_cast<int>(std::ranges::find(objects_, object.ptr(), &nb::object::ptr) - objects_.begin());
   }
 
   nb::handle operator[](int handle) const { return objects_.at(handle); }

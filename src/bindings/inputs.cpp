@@ -1,13 +1,11 @@
 #include "bindings/inputs.h"
 
-#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 
 #include <algorithm>
 #include <cstring>
-#include <map>
 
-#include "bindings/dispatcher.h"
+#include "bindings/classes.h"
 
 namespace plait::bindings {
 namespace {
@@ -22,6 +20,12 @@ constexpr Py_ssize_t kMaxText = 1024;
 constexpr int kMaxRank = 16;
 /// So many references that compiled code never counts an input's down to zero.
 constexpr std::int64_t kImmortal = std::int64_t{1} << 60;
+
+/// The buffer that compiled code takes for an input's.
+struct StandIn {
+  runtime::Buffer buffer;
+  PyObject* object;
+};
 
 /// The axes along which an array moves, from the largest stride to the smallest.
 struct MovingAxes {
@@ -84,42 +88,75 @@ ir::AxisOrder order_of(PyArrayObject* array, const MovingAxes& moving) {
 
 }  // namespace
 
-Inputs::Inputs(bool small_extents) : small_extents_(small_extents) {
-  signature_.reserve(64);
-  slots_.reserve(64);
-  arrays_.reserve(16);
+std::int64_t Roster::find(PyObject* object) {
+  const std::span first = std::span(objects_).first(std::min(size(), kSearched));
+  if (const auto found = std::ranges::find(first, object); found != first.end()) return found - first.begin();
+  const auto found = later_.empty() ? later_.end() : later_.find(object);
+  return found == later_.end() ? -1 : found->second;
 }
 
-Form Inputs::describe(PyObject* object, bool fixed, Handles& handles) {
-  Form form;
-  read(object, {fixed, &handles}, &form);
-  return form;
+std::int64_t Roster::add(PyObject* object) {
+  if (size() >= kSearched) later_.try_emplace(object, size());
+  objects_.push_back(Py_NewRef(object));
+  return std::ssize(objects_) - 1;
+}
+
+void Roster::truncate(std::size_t size) {
+  if (!later_.empty()) {
+    std::erase_if(later_, [&](const auto& entry) { return std::cmp_greater_equal(entry.second, size); });
+  }
+  for (; objects_.size() > size; objects_.pop_back()) Py_DECREF(objects_.back());
+}
+
+Inputs::Inputs(bool small_extents, runtime::Heap& heap) : small_extents_(small_extents), heap_(heap) {
+  signature_.reserve(64);
+  slots_.reserve(64);
+}
+
+Inputs::Mark Inputs::mark() const {
+  return {signature_.size(),  slots_.size(),   arrays_.size(), functions_.size(),
+          containers_.size(), origins_.size(), members_.size()};
 }
 
 void Inputs::truncate(Mark mark) {
-  for (; arrays_.size() > mark.arrays; arrays_.pop_back()) Py_DECREF(arrays_.back()->object);
   signature_.resize(mark.signature);
   slots_.resize(mark.slots);
+  arrays_.truncate(mark.arrays);
+  functions_.truncate(mark.functions);
+  if (origins_.empty()) return;
+  containers_.truncate(mark.containers);
+  tables_.resize(mark.containers);
+  latest_origins_.resize(mark.containers);
+  origins_.resize(mark.origins);
+  members_.resize(mark.members);
+  fills_.clear();
+  for (runtime::Buffer* table : tables_) table->rows = 0;
+  for (const auto [origin, container] : members_) latest_origins_[container] = origin;
 }
 
-PyObject* Inputs::array_owned_by(const runtime::Buffer* owner) const {
-  const auto found =
-      std::ranges::find_if(arrays_, [&](const Array* array) { return &array->owner == owner; });
-  return found == arrays_.end() ? nullptr : (*found)->object;
+runtime::Buffer* Inputs::stand_in_for(PyObject* object) {
+  return &std::pmr::polymorphic_allocator<>(&memory_)
+              .new_object<StandIn>(StandIn{{kImmortal}, object})
+              ->buffer;
+}
+
+PyObject* Inputs::object_behind(const runtime::Buffer* buffer) {
+  return buffer->references > kImmortal / 2 ? reinterpret_cast<const StandIn*>(buffer)->object : nullptr;
 }
 
 Overlap Inputs::overlap() const {
-  Overlap found = Overlap::None;
+  std::array<std::byte, 256> storage;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  std::pmr::monotonic_buffer_resource memory(storage.data(), storage.size());
+  std::pmr::vector<std::pair<const char*, const char*>> spans(&memory);
+  spans.reserve(arrays_.size());
   for (std::size_t k = 0; k < arrays_.size(); ++k) {
-    auto* array = reinterpret_cast<PyArrayObject*>(arrays_[k]->object);
+    auto* array = reinterpret_cast<PyArrayObject*>(arrays_[k]);
     if (may_overlap_itself(array)) return Overlap::WithinOne;
-    const auto [low, high] = span_of(array);
-    for (const Array* earlier : std::span(arrays_).first(k)) {
-      const auto [other_low, other_high] = span_of(reinterpret_cast<PyArrayObject*>(earlier->object));
-      if (low < other_high && other_low < high) found = Overlap::Between;
-    }
+    spans.push_back(span_of(array));
   }
-  return found;
+  std::ranges::sort(spans);
+  const auto meet = [](const auto& first, const auto& second) { return second.first < first.second; };
+  return std::ranges::adjacent_find(spans, meet) != spans.end() ? Overlap::Between : Overlap::None;
 }
 
 void Inputs::note(Kind kind, std::int64_t detail, Form* form) {
@@ -136,16 +173,22 @@ void Inputs::read(PyObject* object, Context context, Form* form) {
   }
   bool understood = false;
   if (PyArray_CheckExact(object)) {
-    understood = read_array(reinterpret_cast<PyArrayObject*>(object), form);
+    understood = read_array(reinterpret_cast<PyArrayObject*>(object), context, form);
   } else if (PyLong_CheckExact(object)) {
     understood = read_integer(object, context, form);
-  } else if (PyTuple_CheckExact(object) || PyList_CheckExact(object)) {
-    const std::span items(PySequence_Fast_ITEMS(object), PySequence_Fast_GET_SIZE(object));
-    understood = read_items(PyTuple_CheckExact(object) ? Kind::Tuple : Kind::List, items, context, form);
+  } else if (PyList_CheckExact(object) ||
+             (PyTuple_CheckExact(object) && std::cmp_greater(Py_SIZE(object), kMaxItems))) {
+    return read_container(Kind::MutableList, object, context, form);
+  } else if (PyTuple_CheckExact(object) || (PyTuple_Check(object) && is_named_tuple_class(Py_TYPE(object)))) {
+    understood =
+        read_items(Kind::Tuple, {PySequence_Fast_ITEMS(object), static_cast<std::size_t>(Py_SIZE(object))},
+                   context, form);
+    if (understood && !PyTuple_CheckExact(object)) note_class(Py_TYPE(object), form);
   } else if (PyUnicode_CheckExact(object)) {
     understood = read_string(object, form);
   } else {
-    understood = read_scalar(object, context, form) || read_other(object, context, form);
+    understood = read_callable(object, context, form) || read_scalar(object, context, form) ||
+                 read_other(object, context, form);
   }
   if (understood) return;
   note(Kind::Opaque, 0, form);
@@ -212,7 +255,7 @@ bool Inputs::read_scalar(PyObject* object, Context context, Form* form) {
   return true;
 }
 
-bool Inputs::read_array(PyArrayObject* array, Form* form) {
+bool Inputs::read_array(PyArrayObject* array, Context context, Form* form) {
   const auto dtype = dtype_of(PyArray_DESCR(array));
   const int rank = PyArray_NDIM(array);
   const std::span extents(PyArray_DIMS(array), rank);
@@ -227,7 +270,7 @@ bool Inputs::read_array(PyArrayObject* array, Form* form) {
       innermost >= 0 && PyArray_STRIDE(array, innermost) == size_of(*dtype) ? innermost : -1;
   const bool writeable = PyArray_ISWRITEABLE(array);
   const auto known = [&](npy_intp extent) {
-    if (!small_extents_) return Form::kAnyExtent;
+    if (!small_extents_ || context.is_grouped) return Form::kAnyExtent;
     return extent <= ir::kSmallExtent ? extent : Form::kLargeExtent;
   };
   note(Kind::Array,
@@ -244,13 +287,12 @@ bool Inputs::read_array(PyArrayObject* array, Form* form) {
   }
 
   // The reference keeps a global alive while other threads run.
-  auto* object = Py_NewRef(reinterpret_cast<PyObject*>(array));
-  arrays_.push_back(
-      std::pmr::polymorphic_allocator<>(&memory_).new_object<Array>(Array{{kImmortal}, object}));
+  auto* object = reinterpret_cast<PyObject*>(array);
+  arrays_.add(object);
   slots_.push_back({.data = reinterpret_cast<std::byte*>(PyArray_BYTES(array))});
-  slots_.push_back({.owner = &arrays_.back()->owner});
+  slots_.push_back({.owner = stand_in_for(object)});
   for (int axis = 0; axis < rank; ++axis) slots_.push_back({PyArray_STRIDE(array, axis)});
-  slots_.push_back({std::ranges::find(arrays_, object, &Array::object) - arrays_.begin()});
+  slots_.push_back({arrays_.find(object)});
   for (const npy_intp extent : extents) slots_.push_back({extent});
   return true;
 }
@@ -268,16 +310,8 @@ bool Inputs::read_string(PyObject* object, Form* form) {
 
 bool Inputs::read_items(Kind kind, std::span<PyObject* const> items, Context context, Form* form) {
   if (items.size() > kMaxItems || ++context.depth > kMaxNesting) return false;
-  context.fixed &= kind != Kind::List;
   note(kind, std::ssize(items), form);
-  if (form == nullptr) {
-    for (PyObject* item : items) read(item, context, nullptr);
-    return true;
-  }
-  // Describing runs Python code, during which another thread could change a list.
-  std::vector<nb::object> held;
-  for (PyObject* item : items) held.push_back(nb::borrow(item));
-  for (const nb::object& item : held) read(item.ptr(), context, &form->items.emplace_back());
+  for (PyObject* item : items) read(item, context, form != nullptr ? &form->items.emplace_back() : nullptr);
   return true;
 }
 
@@ -305,30 +339,12 @@ bool Inputs::read_other(PyObject* object, Context context, Form* form) {
     if (dtype && form != nullptr) form->type.dtype = *dtype;
     return dtype.has_value();
   }
-  // Bound methods are made afresh each time, and would never be the same object twice.
-  const bool is_bound =
-      PyMethod_Check(object) || (PyCFunction_Check(object) && PyCFunction_GET_SELF(object) != nullptr &&
-                                 !PyModule_Check(PyCFunction_GET_SELF(object)));
-  const bool is_indexer = Py_TYPE(object)->tp_as_mapping != nullptr && PyCallable_Check(object) == 0 &&
-                          nb::cast<bool>(ask("is_indexer")(nb::handle(object)));
-  if (!PyModule_CheckExact(object) && !is_indexer && (PyCallable_Check(object) == 0 || is_bound)) {
-    return false;
+  if (PyDict_CheckExact(object) || PyCell_Check(object)) {
+    read_container(PyCell_Check(object) ? Kind::Cell : Kind::Dict, object, context, form);
+    return true;
   }
-
-  // Modules, functions and classes are known by their addresses.
-  signature_.insert(signature_.end(),
-                    {static_cast<int>(Kind::Function), reinterpret_cast<std::intptr_t>(object)});
-  if (form == nullptr) return true;
-  static const std::map<std::string, Kind> kinds{{"module", Kind::Module},
-                                                 {"function", Kind::Function},
-                                                 {"builtin", Kind::Builtin},
-                                                 {"exception", Kind::ExceptionClass},
-                                                 {"opaque", Kind::Opaque}};
-  const auto [category, name] =
-      nb::cast<std::pair<std::string, std::string>>(ask("classify")(without_jit(object)));
-  const int handle = context.handles->add(object);
-  form->type = {.kind = kinds.at(category), .name = name};
-  if (form->type.kind != Kind::Builtin) form->type.handle = handle;
+  if (!is_record_class(Py_TYPE(object))) return false;
+  read_container(Kind::Record, object, context, form);
   return true;
 }
 

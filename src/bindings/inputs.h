@@ -4,10 +4,11 @@
 #include <array>
 #include <cstdint>
 #include <memory_resource>
+#include <set>
+#include <unordered_map>
 #include <vector>
 
-#include "bindings/handles.h"
-#include "graph/object.h"
+#include "bindings/lookup.h"
 #include "runtime/call.h"
 
 namespace plait::bindings {
@@ -15,68 +16,143 @@ namespace plait::bindings {
 /// How the arrays of one call lie in memory.
 enum class Overlap : std::uint8_t { None, Between, WithinOne };
 
+/// The objects of one sort that a call has met, in order. Holds a reference to each.
+class Roster {
+ public:
+  explicit Roster(std::pmr::memory_resource* memory) : objects_(memory) { objects_.reserve(kSearched); }
+
+  /// The position of the object's first entry, or -1.
+  [[nodiscard]] std::int64_t find(PyObject* object);
+  std::int64_t add(PyObject* object);
+  void truncate(std::size_t size);
+
+  [[nodiscard]] std::size_t size() const { return objects_.size(); }
+  [[nodiscard]] PyObject* operator[](std::size_t position) const { return objects_[position]; }
+
+ private:
+  static constexpr std::size_t kSearched = 16;  ///< Those after so many are found by hashing.
+
+  std::pmr::vector<PyObject*> objects_;
+  std::unordered_map<PyObject*, std::int64_t> later_;
+};
+
 /// Reads the inputs of one call into slots for their values and a signature for the rest: two calls can share
 /// code exactly when their signatures are equal. One routine makes both the signature and the form that the
 /// compiler sees, so the two cannot disagree.
+///
+/// An object that can change is passed as an empty table, and only the fields that a `Lookup` names are read.
+/// A function is known by its code, and its handle is its position in this call; other handles are the
+/// version's.
 class Inputs {
  public:
-  /// With `small_extents`, an extent of at most `ir::kSmallExtent` is part of the signature.
-  explicit Inputs(bool small_extents);
+  /// With `small_extents`, an extent of at most `ir::kSmallExtent` is part of the signature. The rows of
+  /// tables go on the heap.
+  Inputs(bool small_extents, runtime::Heap& heap);
   Inputs(const Inputs&) = delete;
   Inputs& operator=(const Inputs&) = delete;
   ~Inputs() { truncate({}); }
 
-  /// `object` is null for a name that is not bound. The value of a `fixed` number is part of the signature.
-  void add(PyObject* object, bool fixed) { read(object, {fixed}, nullptr); }
-  /// The same, when compiling.
-  graph::Form describe(PyObject* object, bool fixed, Handles& handles);
+  /// From now on, gives the form of what is added; or with null, no longer.
+  void describe_with(Handles* handles) { handles_ = handles; }
+  /// `form` must be given exactly while describing.
+  void add(PyObject* argument, graph::Form* form = nullptr) { read(argument, {}, form); }
+  /// The lookup must stay where it is, since one that fills tables goes on filling those that are found
+  /// later.
+  void add(Lookup& lookup, graph::Form* form = nullptr);
 
   struct Mark {
     std::size_t signature = 0;
     std::size_t slots = 0;
     std::size_t arrays = 0;
+    std::size_t functions = 0;
+    std::size_t containers = 0;
+    std::size_t origins = 0;
+    std::size_t members = 0;
   };
-  [[nodiscard]] Mark mark() const { return {signature_.size(), slots_.size(), arrays_.size()}; }
+  /// Requires: no lookup has been added.
+  [[nodiscard]] Mark mark() const;
   void truncate(Mark mark);
 
   [[nodiscard]] std::span<const std::int64_t> signature() const { return signature_; }
   [[nodiscard]] const runtime::Slot* slots() const { return slots_.data(); }
   [[nodiscard]] bool small_extents() const { return small_extents_; }
   [[nodiscard]] Overlap overlap() const;
+  /// Whether an object of one of these origins also has another, so that the compiler takes it for two.
+  [[nodiscard]] bool shares_objects(const std::set<int>& origins) const;
 
   /// An input's identity is its position here.
-  [[nodiscard]] std::int64_t array_count() const { return std::ssize(arrays_); }
-  [[nodiscard]] PyObject* array(std::int64_t identity) const { return arrays_[identity]->object; }
-  /// The input whose memory this stands for, or null.
-  [[nodiscard]] PyObject* array_owned_by(const runtime::Buffer* owner) const;
+  [[nodiscard]] std::int64_t array_count() const { return static_cast<std::int64_t>(arrays_.size()); }
+  [[nodiscard]] PyObject* array(std::int64_t identity) const { return arrays_[identity]; }
+  [[nodiscard]] PyObject* function(int handle) const { return functions_[handle]; }
+  /// The input whose memory or table this stands for, or null.
+  [[nodiscard]] static PyObject* object_behind(const runtime::Buffer* buffer);
+  /// The tables of the objects that can change.
+  [[nodiscard]] std::span<runtime::Buffer* const> tables() const { return tables_; }
 
  private:
-  struct Array {
-    runtime::Buffer owner;
-    PyObject* object;
-  };
   struct Context {
     bool fixed = false;
-    Handles* handles = nullptr;
     int depth = 0;
+    const Lookup* lookup = nullptr;  ///< That found the object, if it is a field of an input.
+    bool is_grouped = false;         ///< Whether the object is one of many that are read alike.
+  };
+  struct Origin {
+    PyTypeObject* type;
+    PyObject* single;     ///< Null for a group.
+    const Lookup* found;  ///< By which its objects were first found, or null.
+  };
+  struct Member {
+    int origin;
+    std::size_t container;
+  };
+  struct Fill {
+    Lookup* lookup;
+    std::size_t next_member = 0;
+    std::vector<std::vector<std::int64_t>> signatures;  ///< One for each form.
   };
 
+  // Values (inputs.cpp).
   void read(PyObject* object, Context context, graph::Form* form);
   void read_number(graph::Kind kind, ir::DType dtype, const void* bytes, Context context, graph::Form* form);
   bool read_integer(PyObject* object, Context context, graph::Form* form);
   bool read_scalar(PyObject* object, Context context, graph::Form* form);
-  bool read_array(PyArrayObject* array, graph::Form* form);
+  bool read_array(PyArrayObject* array, Context context, graph::Form* form);
   bool read_string(PyObject* object, graph::Form* form);
   bool read_items(graph::Kind kind, std::span<PyObject* const> items, Context context, graph::Form* form);
   bool read_other(PyObject* object, Context context, graph::Form* form);
   void note(graph::Kind kind, std::int64_t detail, graph::Form* form);
+  runtime::Buffer* stand_in_for(PyObject* object);
+
+  // Functions, classes and their members (input_callables.cpp).
+  bool read_callable(PyObject* object, Context context, graph::Form* form);
+  bool read_descriptor(PyObject* object, Context context, graph::Form* form);
+  bool read_partial(const char* name, std::span<PyObject* const> items, Context context, graph::Form* form);
+  void read_function(PyObject* object, graph::Form* form);
+  void read_by_address(PyObject* object, graph::Form* form);
+  void note_class(PyTypeObject* type, graph::Form* form);
+
+  // What can change (input_containers.cpp).
+  void read_container(graph::Kind kind, PyObject* object, Context context, graph::Form* form);
+  int origin_for(PyObject* object, Context context);
+  [[nodiscard]] Context context_of(const Lookup& lookup) const;
+  void fill_tables();
+  void fill_row(std::size_t fill, runtime::Buffer* table, std::int64_t position, PyObject* value);
 
   bool small_extents_;
-  std::array<std::byte, 3072> storage_;  ///< So that most calls allocate nothing.
+  runtime::Heap& heap_;
+  Handles* handles_ = nullptr;
+  std::array<std::byte, 4096> storage_;  ///< So that most calls allocate nothing.
   std::pmr::monotonic_buffer_resource memory_{storage_.data(), storage_.size()};
   std::pmr::vector<std::int64_t> signature_{&memory_};
   std::pmr::vector<runtime::Slot> slots_{&memory_};
-  std::pmr::vector<Array*> arrays_{&memory_};
+  Roster arrays_{&memory_};
+  Roster functions_{&memory_};
+  Roster containers_{&memory_};
+  std::pmr::vector<runtime::Buffer*> tables_{&memory_};  ///< Of each container.
+  std::pmr::vector<int> latest_origins_{&memory_};       ///< Of each container.
+  std::pmr::vector<Origin> origins_{&memory_};
+  std::pmr::vector<Member> members_{&memory_};
+  std::vector<Fill> fills_;
 };
 
 }  // namespace plait::bindings

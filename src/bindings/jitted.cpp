@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <optional>
+#include <ranges>
 
 #include "bindings/dispatcher.h"
 #include "bindings/library_calls.h"
 #include "bindings/results.h"
+#include "runtime/stack.h"
 #include "runtime/threads.h"
 #include "support/text.h"
 
@@ -41,13 +43,18 @@ class Binding {
     bound_.assign(values_.begin(), spare.begin());
     bound_.resize(count + code_->co_kwonlyargcount);
 
+    if (has_options) options_ = nb::dict();
     const nb::object names = checked(PyCode_GetVarnames(code_));
     const auto name = [&](std::size_t k) { return PyTuple_GET_ITEM(names.ptr(), k); };
     for (Py_ssize_t given = 0; keywords != nullptr && given < PyTuple_GET_SIZE(keywords); ++given) {
       std::size_t k = code_->co_posonlyargcount;
       while (k < bound_.size() && PyUnicode_Compare(name(k), PyTuple_GET_ITEM(keywords, given)) != 0) ++k;
       if (k == bound_.size() ? !has_options : bound_[k] != nullptr) return false;
-      if (k < bound_.size()) bound_[k] = keyword_values[given];
+      if (k < bound_.size()) {
+        bound_[k] = keyword_values[given];
+      } else {
+        options_[nb::handle(PyTuple_GET_ITEM(keywords, given))] = nb::handle(keyword_values[given]);
+      }
     }
     PyObject* defaults = PyFunction_GET_DEFAULTS(function);
     PyObject* keyword_defaults = PyFunction_GET_KW_DEFAULTS(function);
@@ -67,8 +74,7 @@ class Binding {
       rest_ = nb::tuple(rest);
       bound_.insert(bound_.begin() + static_cast<std::ptrdiff_t>(count), rest_.ptr());
     }
-    // Nothing compiled can look into a dict, so any will do for `**options`.
-    if (has_options) bound_.push_back(PyFunction_GET_GLOBALS(function));
+    if (has_options) bound_.push_back(options_.ptr());
     values_ = bound_;
     return true;
   }
@@ -77,6 +83,7 @@ class Binding {
   std::span<PyObject* const> values_;
   std::vector<PyObject*> bound_;
   nb::object rest_;
+  nb::object options_;
   bool fits_;
 };
 
@@ -95,6 +102,26 @@ bool floating_errors_are_quiet() {
   return quiet;
 }
 
+/// How much deeper the interpreter would let calls be nested.
+int calls_left() {
+#if PY_VERSION_HEX >= 0x030C0000
+  return PyThreadState_Get()->py_recursion_remaining;
+#else
+  return PyThreadState_Get()->recursion_remaining;
+#endif
+}
+
+/// The lines that led to an exit or a library call, with those of the procedures that it has left.
+std::vector<ir::Location> full_traceback(const Version& version, const runtime::Call& call,
+                                         std::span<const ir::Location> innermost) {
+  std::vector<ir::Location> lines;
+  for (const int invocation : call.unwound | std::views::reverse) {
+    std::ranges::copy(version.exits[invocation].traceback, std::back_inserter(lines));
+  }
+  lines.insert(lines.end(), innermost.begin(), innermost.end());
+  return lines;
+}
+
 }  // namespace
 
 nb::object Jitted::call(PyObject* const* arguments, std::size_t positional, PyObject* keywords) {
@@ -107,7 +134,8 @@ nb::object Jitted::call(PyObject* const* arguments, std::size_t positional, PyOb
 }
 
 const Version* Jitted::find(std::span<PyObject* const> arguments, Inputs& inputs) const {
-  for (PyObject* argument : arguments) inputs.add(argument, false);
+  inputs.add(function_.ptr());
+  for (PyObject* argument : arguments) inputs.add(argument);
   // By position, since reading a module's attribute can let another thread add a version.
   for (std::size_t k = 0; k < versions_.size(); ++k) {  // NOLINT(modernize-loop-convert)
     if (versions_[k]->small_extents == inputs.small_extents() && versions_[k]->accepts(inputs)) {
@@ -119,13 +147,14 @@ const Version* Jitted::find(std::span<PyObject* const> arguments, Inputs& inputs
 }
 
 nb::object Jitted::call_compiled(std::span<PyObject* const> arguments) {
-  std::optional<Inputs> inputs(std::in_place, true);
+  runtime::Call call;
+  std::optional<Inputs> inputs(std::in_place, true, call.heap);
   const Version* version = find(arguments, *inputs);
   if (version == nullptr && versions_.size() >= kMaxSpecializedVersions) {
-    version = find(arguments, inputs.emplace(false));
+    version = find(arguments, inputs.emplace(false, call.heap));
   }
   if (version == nullptr && versions_.size() >= kMaxVersions) {
-    on_failure_(failure_at(function_, {},
+    on_failure_(failure_at(function_.attr("__code__"), {},
                            cat("it has already been compiled for ", kMaxVersions, " different signatures")));
     return {};
   }
@@ -134,18 +163,18 @@ nb::object Jitted::call_compiled(std::span<PyObject* const> arguments) {
     auto compiled = std::make_unique<Version>(function_, arguments, *inputs, fast_math_);
     version = versions_.emplace_back(std::move(compiled)).get();
   }
-  if (version->executable != nullptr) return run(*version, *inputs);
+  if (version->executable != nullptr) return run(*version, *inputs, call);
   on_failure_(version->failure);
   return {};
 }
 
-nb::object Jitted::run(const Version& version, const Inputs& inputs) {
+nb::object Jitted::run(const Version& version, const Inputs& inputs, runtime::Call& call) {
   cpu::Executable& executable = *version.executable;
   std::array<runtime::Slot, 64> few;  // NOLINT(cppcoreguidelines-pro-type-member-init)
   std::vector<runtime::Slot> many(
       std::cmp_greater(executable.result_slots(), few.size()) ? executable.result_slots() : 0);
   runtime::Slot* results = many.empty() ? few.data() : many.data();
-  runtime::Call call{{.next_identity = inputs.array_count()}};
+  call.counters = {inputs.array_count(), calls_left(), executable.is_brief() ? 0 : runtime::stack_limit()};
   const graph::LibraryCall* latest = nullptr;
   if (!version.library_calls.empty()) {
     call.call_out = [&](int routine, const runtime::Slot* in, runtime::Slot* out) {
@@ -163,14 +192,7 @@ nb::object Jitted::run(const Version& version, const Inputs& inputs) {
 
   last_allocations_ = call.heap.allocations();
   last_shared_launches_ = call.shared_launches;
-  if (status == runtime::kOutOfMemory) throw std::bad_alloc();
-  if (status == runtime::kFault) {
-    try {
-      std::rethrow_exception(call.fault);
-    } catch (const nb::python_error& error) {
-      raise_at(error.value(), latest->traceback, version.handles);
-    }
-  }
+  if (status < 0) return recover(version, inputs, call, latest);
   const graph::Exit& exit = version.exits[status];
   const bool overflowed = exit.reason == graph::Exit::Reason::IntegerOverflow;
   if (exit.reason == graph::Exit::Reason::Refusal || (overflowed && !version.writes_inputs)) {
@@ -178,9 +200,29 @@ nb::object Jitted::run(const Version& version, const Inputs& inputs) {
     on_failure_(version.failure_of(exit), nb::arg("overflowed") = overflowed);
     return {};
   }
-  nb::object result = make_result(exit.form, results, inputs, version.handles, call.heap);
-  if (exit.reason != graph::Exit::Reason::Return) raise_at(result, exit.traceback, version.handles);
-  return result;
+  nb::object result = finish_call(version, inputs, call.heap, &exit.form, results);
+  if (exit.reason == graph::Exit::Reason::Return) return result;
+  raise_at(result, full_traceback(version, call, exit.traceback), version.codes);
+}
+
+nb::object Jitted::recover(const Version& version, const Inputs& inputs, runtime::Call& call,
+                           const graph::LibraryCall* latest) {
+  nb::object exception;
+  try {
+    std::rethrow_exception(call.fault ? call.fault : std::make_exception_ptr(std::bad_alloc()));
+  } catch (const nb::python_error& error) {
+    exception = nb::borrow(error.value());
+  } catch (const graph::Refusal& refusal) {
+    const auto [code, line] = latest->traceback.back();
+    const nb::object failure = failure_at(version.codes.code(code), line, refusal.reason);
+    if (!version.writes_inputs) return on_failure_(failure), nb::object();
+    exception = nb::module_::import_("plait").attr("UnsupportedError")(*failure);
+  } catch (...) {
+    finish_call(version, inputs, call.heap, nullptr, nullptr);
+    throw;
+  }
+  finish_call(version, inputs, call.heap, nullptr, nullptr);
+  raise_at(exception, full_traceback(version, call, latest->traceback), version.codes);
 }
 
 nb::dict Jitted::statistics() const {
@@ -209,6 +251,7 @@ int Jitted::traverse(visitproc visit, void* arg) const {
   Py_VISIT(on_failure_.ptr());
   for (const auto& version : versions_) {
     for (const nb::object& object : version->handles.all()) Py_VISIT(object.ptr());
+    if (const int status = version->codes.traverse(visit, arg)) return status;
   }
   return 0;
 }

@@ -29,7 +29,11 @@ class Jitted {
   /// Nothing if the interpreter must run the call.
   nb::object call_compiled(std::span<PyObject* const> arguments);
   const Version* find(std::span<PyObject* const> arguments, Inputs& inputs) const;
-  nb::object run(const Version& version, const Inputs& inputs);
+  nb::object run(const Version& version, const Inputs& inputs, runtime::Call& call);
+
+  /// Deals with a call that has not come to an exit. `latest` is the last library call that it made.
+  nb::object recover(const Version& version, const Inputs& inputs, runtime::Call& call,
+                     const graph::LibraryCall* latest);
 
   nb::object function_;
   nb::object on_failure_;

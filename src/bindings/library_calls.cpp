@@ -9,7 +9,6 @@
 
 #include "bindings/boxing.h"
 #include "bindings/library_results.h"
-#include "bindings/version.h"
 #include "runtime/threads.h"
 #include "support/text.h"
 
@@ -94,16 +93,6 @@ nb::object real_arguments(const Form& arguments, const Slot* next, bool& any_is_
   });
 }
 
-[[noreturn]] void report_mismatch(const graph::LibraryCall& call, const Handles& handles) {
-  const auto [function, line] = call.traceback.back();
-  const nb::object unsupported = nb::module_::import_("plait._errors").attr("UnsupportedError");
-  PyErr_SetObject(unsupported.ptr(),
-                  failure_at(handles[function], line,
-                             cat(call.name, " gave another type of result than it did for other values"))
-                      .ptr());
-  throw nb::python_error();
-}
-
 }  // namespace
 
 std::variant<Form, graph::Failure> predict_result(const graph::LibraryCall& call, std::string_view advice,
@@ -132,7 +121,7 @@ void run_library_call(const graph::LibraryCall& call, const Slot* in, Slot* out,
     throw;
   }
   if (!has_form(result, call.result, handles) || shares_memory(result, arguments)) {
-    report_mismatch(call, handles);
+    throw graph::Refusal{call.name + " gave a result of another type than it was compiled for"};
   }
   take_result(result, call.result, out, caller, handles);
 }

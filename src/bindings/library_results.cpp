@@ -33,7 +33,7 @@ graph::Type type_of(nb::handle handle) {
   if (PyArray_CheckExact(object)) {
     PyArrayObject* array = as_array(object);
     const auto dtype = dtype_of(PyArray_DESCR(array));
-    if (dtype) return {Kind::Array, *dtype, PyArray_NDIM(array), {}, PyArray_ISWRITEABLE(array)};
+    if (dtype) return {Kind::Array, *dtype, PyArray_NDIM(array), {}, PyArray_ISWRITEABLE(array) != 0};
   } else if (PyArray_IsScalar(object, Generic)) {
     const nb::object descr = checked(reinterpret_cast<PyObject*>(PyArray_DescrFromScalar(object)));
     if (const auto dtype = dtype_of(reinterpret_cast<PyArray_Descr*>(descr.ptr()))) {

@@ -6,7 +6,7 @@
 
 #include "bindings/dispatcher.h"
 #include "bindings/library_calls.h"
-#include "bindings/read_ast.h"
+
 #include "support/text.h"
 
 namespace plait::bindings {
@@ -41,23 +41,40 @@ ir::DType supported(nb::handle dtype) {
 
 }  // namespace
 
-const graph::Definition& PythonHost::definition(int function) {
-  if (!definitions_.contains(function)) {
-    const nb::handle object = without_jit(version_.handles[function]);
-    const nb::object code = object.attr("__code__");
-    version_.codes.emplace_back(object, code);
-    const nb::object file = checked(PyUnicode_EncodeFSDefault(nb::object(code.attr("co_filename")).ptr()));
-    definitions_.emplace(
-        function,
-        graph::Definition{read_function(consult("definition", object)), nb::cast<nb::bytes>(file).c_str(),
-                          nb::cast<std::vector<std::string>>(code.attr("co_freevars"))});
-  }
-  return definitions_.at(function);
+int PythonHost::code_of(int function) {
+  const nb::handle object = without_jit(inputs_.function(function));
+  consult("require_plain_globals", object);
+  return version_.codes.add(object);
+}
+
+std::string PythonHost::name_of_code(int code) {
+  return nb::cast<std::string>(version_.codes.code(code).attr("co_qualname"));
+}
+
+calls::CallGraph& PythonHost::calls() {
+  if (calls_ == nullptr) calls_ = solve_calls(version_.codes, inputs_.function(0), arguments_);
+  return calls_->graph;
+}
+
+Lookup& PythonHost::new_lookup(const graph::Source& source) {
+  const bool is_of_function = source.place <= graph::Source::Place::Default;
+  return version_.lookups.emplace_back(
+      source, is_of_function ? without_jit(inputs_.function(source.owner)) : nb::handle(), version_.handles);
 }
 
 graph::Form PythonHost::read(const graph::Source& source) {
-  const Lookup& lookup = version_.lookups.emplace_back(source, without_jit(version_.handles[source.owner]));
-  return inputs_.describe(lookup.read().ptr(), lookup.is_fixed(), version_.handles);
+  graph::Form form;
+  inputs_.add(new_lookup(source), &form);
+  version_.lookup_tokens.push_back(inputs_.signature().size());
+  return form;
+}
+
+void PythonHost::fill(const graph::Source& source, int row, std::function<int(const graph::Form&)> number) {
+  Lookup& lookup = new_lookup(source);
+  lookup.first_row = row;
+  lookup.number = std::move(number);
+  inputs_.add(lookup);
+  version_.lookup_tokens.push_back(inputs_.signature().size());
 }
 
 std::variant<std::vector<ir::DType>, graph::Failure> PythonHost::resolve(const graph::UfuncCall& call) {
@@ -90,8 +107,11 @@ bool PythonHost::has_attribute(std::string_view class_name, std::string_view att
   return nb::hasattr(consult("look_up", class_name), std::string(attribute).c_str());
 }
 
-bool PythonHost::is_subclass(std::string_view derived, std::string_view base) {
-  return nb::cast<bool>(consult("is_subclass", derived, base));
+bool PythonHost::is_subclass(const graph::Type& derived, const graph::Type& base) {
+  const auto class_of = [&](const graph::Type& type) {
+    return type.handle >= 0 ? nb::borrow(version_.handles[type.handle]) : consult("look_up", type.name);
+  };
+  return nb::cast<bool>(consult("is_subclass", class_of(derived), class_of(base)));
 }
 
 }  // namespace plait::bindings

@@ -3,10 +3,11 @@
 #include <frameobject.h>
 #include <nanobind/stl/string.h>
 
-#include <cstring>
 #include <ranges>
+#include <unordered_map>
 
-#include "bindings/dispatcher.h"
+#include "bindings/boxing.h"
+#include "runtime/tables.h"
 #include "support/error.h"
 
 namespace plait::bindings {
@@ -14,106 +15,169 @@ namespace {
 
 using graph::Form;
 using graph::Kind;
-using ir::DType;
+using runtime::Buffer;
 using runtime::Slot;
-
-/// Lets NumPy own, resize and free memory from our heap.
-PyObject* memory_handler() {
-  static PyDataMem_Handler handler{
-      "plait",
-      1,
-      {nullptr, [](void*, std::size_t size) -> void* { return runtime::allocate_data(size, false); },
-       [](void*, std::size_t count, std::size_t size) -> void* {
-         return runtime::allocate_data(count * size, true);
-       },
-       [](void*, void* data, std::size_t size) -> void* { return runtime::reallocate_data(data, size); },
-       [](void*, void* data, std::size_t) { runtime::free_data(data); }}};
-  static PyObject* capsule = checked(PyCapsule_New(&handler, "mem_handler", nullptr)).release().ptr();
-  return capsule;
-}
-
-nb::object make_array(DType dtype, int rank, const void* extents, const void* strides, std::byte* data,
-                      bool writeable) {
-  return checked(PyArray_NewFromDescr(
-      &PyArray_Type, descr_of(dtype), rank, static_cast<const npy_intp*>(extents),
-      static_cast<const npy_intp*>(strides), data, writeable ? NPY_ARRAY_WRITEABLE : 0, nullptr));
-}
+using ArraySlots = SlotsOfArray<const Slot>;
 
 nb::object but_first(const nb::list& items) {
   return checked(PyList_GetSlice(items.ptr(), 1, PY_SSIZE_T_MAX));
 }
 
-/// The slots of one array.
-struct ArraySlots {
-  const Slot* first;
-  int rank;
-
-  [[nodiscard]] std::byte* data() const { return first[0].data; }
-  [[nodiscard]] runtime::Buffer* owner() const { return first[1].owner; }
-  [[nodiscard]] const Slot* strides() const { return first + 2; }
-  [[nodiscard]] std::int64_t identity() const { return first[2 + rank].integer; }
-  [[nodiscard]] const Slot* extents() const { return first + 3 + rank; }
-};
-
-std::size_t own_slots(const Form& form) {
-  if (form.type.kind == Kind::Array) return 3 + 2 * form.type.rank;
-  if (form.type.kind == Kind::Number || form.type.kind == Kind::Scalar) {
-    return is_complex(form.type.dtype) ? 2 : 1;
-  }
-  return form.type.kind == Kind::Union ? 1 : 0;
+nb::object python_string(const std::string& text) {
+  return checked(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "surrogatepass"));
 }
 
-std::size_t all_slots(const Form& form) {
-  std::size_t count = own_slots(form);
-  for (const Form& item : form.items) count += all_slots(item);
-  return count;
+void succeed(int status) {
+  if (status != 0) throw nb::python_error();
 }
 
 /// Calls `visit` with each item that is present, and where its slots begin.
 void for_each_item(const Form& form, const Slot* slots, const auto& visit) {
-  const Slot* next = slots + own_slots(form);
+  const Slot* next = slots + slots_before_items(form);
   for (std::size_t k = 0; k < form.items.size(); ++k) {
     if (form.type.kind != Kind::Union || std::cmp_equal(k, slots->integer)) visit(form.items[k], next);
-    if (k + 1 < form.items.size()) next += all_slots(form.items[k]);
+    if (k + 1 < form.items.size()) next += slots_with_items(form.items[k]);
   }
 }
 
+bool is_reference(const Form& form) { return form.type.kind >= Kind::Cell && form.type.kind <= Kind::Record; }
+
 class Boxer {
  public:
-  Boxer(const Inputs& inputs, const Handles& handles, runtime::Heap& heap)
-      : inputs_(inputs), handles_(handles), heap_(heap) {}
+  Boxer(const Version& version, const Inputs& inputs, runtime::Heap& heap)
+      : version_(version), inputs_(inputs), heap_(heap) {}
 
-  /// Makes the arrays that own their memory first, so that each is the base of its views wherever those come.
-  void make_owners(const Form& form, const Slot* slots) {
-    const ArraySlots array{slots, form.type.rank};
-    if (form.type.kind == Kind::Array && owns_data(array)) box_array(form, array);
-    for_each_item(form, slots, [&](const Form& item, const Slot* own) { make_owners(item, own); });
+  nb::object finish(const Form* form, const Slot* slots) {
+    for (Buffer* table :
+         version_.layout.written_inputs.empty() ? std::span<Buffer* const>() : inputs_.tables()) {
+      tables_.emplace_back(table, nb::borrow(Inputs::object_behind(table)));
+    }
+    if (form != nullptr && (!form->items.empty() || is_reference(*form))) prepare(*form, slots);
+    // By position, since this finds more.
+    for (std::size_t k = 0; k < tables_.size(); ++k) {  // NOLINT(modernize-loop-convert)
+      for_each_row(*tables_[k].first,
+                   [&](std::int64_t /*position*/, const Form& item, const Slot* own) { prepare(item, own); });
+    }
+    for (const auto& [table, object] : tables_) {
+      if (object.is_valid()) copy_rows(*table, object);
+    }
+    return form != nullptr ? box(*form, slots) : nb::object();
   }
 
+ private:
+  /// Makes the arrays that own their memory, so that each is the base of its views wherever those come; and
+  /// empty objects for tables, which may refer to one another.
+  void prepare(const Form& form, const Slot* slots) {
+    const ArraySlots array{slots, form.type.rank};
+    if (form.type.kind == Kind::Array && owns_data(array)) box_array(form, array);
+    for_each_item(form, slots, [&](const Form& item, const Slot* own) { prepare(item, own); });
+    if (!is_reference(form) || Inputs::object_behind(array.owner()) != nullptr ||
+        containers_.contains(array.owner())) {
+      return;
+    }
+    nb::object object;  // A tuple is made when it is needed.
+    if (form.type.kind == Kind::Record) {
+      object = checked(
+          PyBaseObject_Type.tp_new(reinterpret_cast<PyTypeObject*>(version_.handles[form.type.handle].ptr()),
+                                   nb::tuple().ptr(), nullptr));
+    } else if (form.type.name != "tuple") {
+      object = form.type.kind == Kind::Dict ? nb::object(nb::dict()) : nb::list();
+    }
+    tables_.emplace_back(array.owner(), containers_[array.owner()] = object);
+  }
+
+  /// Visits the rows that compiled code has put.
+  void for_each_row(const Buffer& table, const auto& visit) {
+    for (std::int64_t position = 0; position < table.rows; ++position) {
+      Slot* row = row_of(table, position);
+      const runtime::RowHeader header = runtime::header_of(row);
+      if (header.was_put()) visit(position, version_.layout.forms[header.form - 1], row + 1);
+    }
+  }
+
+  void copy_rows(const Buffer& table, const nb::object& object) {
+    if (PyList_Check(object.ptr())) return copy_items(table, object.ptr());
+    const bool is_dict = PyDict_Check(object.ptr());
+    nb::object keys;
+    for_each_row(table, [&](std::int64_t position, const Form& form, const Slot* slots) {
+      const nb::object value = box(form, slots);
+      if (PyCell_Check(object.ptr())) return succeed(PyCell_Set(object.ptr(), value.ptr()));
+      if (position == 0) {
+        keys = value;
+        return;
+      }
+      const int cls = is_dict ? -1 : version_.handles.find(object.type());
+      const nb::object name = python_string(version_.layout.names.at(cls)[position - 1]);
+      if (is_dict && value.is_valid()) succeed(PyDict_SetItem(object.ptr(), name.ptr(), value.ptr()));
+      // An attribute that has been deleted may have been added too.
+      if (!is_dict && PyObject_GenericSetAttr(object.ptr(), name.ptr(), value.ptr()) != 0) {
+        if (value.is_valid()) throw nb::python_error();
+        PyErr_Clear();
+      }
+    });
+    if (!keys.is_valid()) return;
+    const nb::object before = checked(PyDict_Copy(object.ptr()));
+    PyDict_Clear(object.ptr());
+    for (const nb::handle key : keys) object[key] = before[key];
+  }
+
+  void copy_items(const Buffer& table, PyObject* list) {
+    Py_ssize_t length = PyList_GET_SIZE(list);
+    for_each_row(table, [&](std::int64_t position, const Form& form, const Slot* slots) {
+      if (position == 0) {
+        length = slots->integer;
+        succeed(PyList_SetSlice(list, length, PY_SSIZE_T_MAX, nullptr));
+      } else if (position <= std::min(length, PyList_GET_SIZE(list))) {
+        succeed(PyList_SetItem(list, position - 1, box(form, slots).release().ptr()));
+      } else if (position <= length) {
+        succeed(PyList_Append(list, box(form, slots).ptr()));
+      }
+    });
+  }
+
+  nb::object box_reference(const Buffer* table) {
+    if (PyObject* input = Inputs::object_behind(table)) return nb::borrow(input);
+    if (!containers_.at(table).is_valid()) {
+      const nb::list items;
+      copy_items(*table, items.ptr());
+      containers_.at(table) = nb::tuple(items);
+    }
+    return containers_.at(table);
+  }
+
+  /// Nothing for `Unbound`.
   nb::object box(const Form& form, const Slot* slots) {
     const graph::Type& type = form.type;
     switch (type.kind) {
+      case Kind::Unbound: return {};
       case Kind::None: return nb::none();
       case Kind::Ellipsis: return nb::ellipsis();
-      case Kind::String:
-        return checked(PyUnicode_DecodeUTF8(type.name.data(), std::ssize(type.name), "surrogatepass"));
-      case Kind::Number: return box_number(type.dtype, slots);
-      case Kind::Scalar: return box_scalar(type.dtype, slots);
+      case Kind::String: return python_string(type.name);
+      case Kind::Number: return python_number(type.dtype, slots);
+      case Kind::Scalar: return numpy_scalar(type.dtype, slots);
       case Kind::Array: return box_array(form, {slots, type.rank});
       case Kind::DType: return dtype_object(type.dtype);
       case Kind::BigInt:
         return (nb::int_(static_cast<std::int64_t>(type.big >> 64)) << nb::int_(64)) |
                nb::int_(static_cast<std::uint64_t>(type.big));
+      case Kind::Function: return nb::borrow(inputs_.function(type.handle));
       case Kind::Module:
-      case Kind::Function:
+      case Kind::Class:
       case Kind::Builtin:
       case Kind::ExceptionClass:
-        return type.handle >= 0 ? nb::borrow(handles_[type.handle]) : ask("look_up")(type.name);
-      default: return box_container(form, slots);
+        return type.handle >= 0 ? nb::borrow(version_.handles[type.handle]) : ask("look_up")(type.name);
+      case Kind::MutableList:
+      case Kind::Dict:
+      case Kind::Record: return box_reference(slots[1].owner);
+      case Kind::Union: {
+        nb::object present;
+        for_each_item(form, slots, [&](const Form& item, const Slot* own) { present = box(item, own); });
+        return present;
+      }
+      default: return box_items(form, slots);
     }
   }
 
- private:
   [[nodiscard]] bool is_input(const ArraySlots& array) const {
     return array.identity() < inputs_.array_count();
   }
@@ -121,32 +185,19 @@ class Boxer {
     return !is_input(array) && (array.identity() & graph::Object::kOwnsData) != 0;
   }
 
-  static nb::object box_number(DType dtype, const Slot* slots) {
-    if (dtype == DType::Bool) return nb::bool_((slots->integer & 1) != 0);
-    if (dtype == DType::Int64) return nb::int_(slots->integer);
-    return checked(dtype == DType::Float64 ? PyFloat_FromDouble(slots->real)
-                                           : PyComplex_FromDoubles(slots[0].real, slots[1].real));
-  }
-
-  static nb::object box_scalar(DType dtype, const Slot* slots) {
-    alignas(double) std::array<std::byte, 2 * sizeof(Slot)> bytes{};
-    const std::size_t size = size_of(real_of(dtype));
-    for (std::size_t k = 0; k * size < static_cast<std::size_t>(size_of(dtype)); ++k) {
-      std::memcpy(&bytes[k * size], &slots[k], size);
-    }
-    return checked(
-        PyArray_Scalar(bytes.data(), reinterpret_cast<PyArray_Descr*>(dtype_object(dtype).ptr()), nullptr));
-  }
-
-  nb::object box_container(const Form& form, const Slot* slots) {
+  nb::object box_items(const Form& form, const Slot* slots) {
     nb::list items;
     for_each_item(form, slots, [&](const Form& item, const Slot* own) { items.append(box(item, own)); });
     switch (form.type.kind) {
-      case Kind::Union: return items[0];
       case Kind::List: return items;
-      case Kind::Tuple: return nb::tuple(items);
+      case Kind::Tuple:
+        if (form.type.handle < 0) return nb::tuple(items);
+        return checked(
+            PyTuple_Type.tp_new(reinterpret_cast<PyTypeObject*>(version_.handles[form.type.handle].ptr()),
+                                nb::make_tuple(items).ptr(), nullptr));
       case Kind::Slice: return nb::handle(reinterpret_cast<PyObject*>(&PySlice_Type))(*items);
       case Kind::Range: return nb::handle(reinterpret_cast<PyObject*>(&PyRange_Type))(*items);
+      case Kind::Partial: return ask("remake_partial")(form.type.name, *items);
       case Kind::Exception: return items[0](*but_first(items));
       case Kind::Formatted: return items[0].attr(form.type.name.c_str())(*but_first(items));
       case Kind::Text: return ask("join")(items);
@@ -156,66 +207,64 @@ class Boxer {
 
   nb::object box_array(const Form& form, const ArraySlots& array) {
     if (is_input(array)) return nb::borrow(inputs_.array(array.identity()));
-    for (const auto& [identity, object] : arrays_) {
-      if (identity == array.identity()) return object;
-    }
-    nb::object object = make_array(form.type.dtype, array.rank, array.extents(), array.strides(),
-                                   array.data(), form.type.writeable);
+    if (const auto found = arrays_.find(array.identity()); found != arrays_.end()) return found->second;
+    nb::object object = array_over(array.data(), form.type.dtype, array.rank, array.extents(),
+                                   array.strides(), form.type.writeable);
     if (owns_data(array)) {
       give_data(object, array.owner());
-    } else if (PyArray_SetBaseObject(reinterpret_cast<PyArrayObject*>(object.ptr()),
-                                     base_for(array.owner()).release().ptr()) != 0) {
-      throw nb::python_error();
+    } else {
+      succeed(PyArray_SetBaseObject(reinterpret_cast<PyArrayObject*>(object.ptr()),
+                                    base_for(array.owner()).release().ptr()));
     }
-    return arrays_.emplace_back(array.identity(), std::move(object)).second;
+    return arrays_[array.identity()] = std::move(object);
   }
 
-  void give_data(const nb::object& array, runtime::Buffer* buffer) {
+  void give_data(const nb::object& array, Buffer* buffer) {
     auto* fields = reinterpret_cast<PyArrayObject_fields*>(array.ptr());
-    fields->mem_handler = Py_NewRef(memory_handler());
+    fields->mem_handler = Py_NewRef(runtime_memory_handler());
     fields->flags |= NPY_ARRAY_OWNDATA;
     heap_.detach(buffer);
-    owners_.emplace_back(buffer, array);
+    owners_[buffer] = array;
   }
 
   /// Where only views of an allocation are returned, their base is an array of its bytes.
-  nb::object base_for(runtime::Buffer* buffer) {
-    if (PyObject* input = inputs_.array_owned_by(buffer)) return nb::borrow(input);
-    for (const auto& [owned, object] : owners_) {
-      if (owned == buffer) return object;
+  nb::object base_for(Buffer* buffer) {
+    if (PyObject* input = Inputs::object_behind(buffer)) return nb::borrow(input);
+    if (!owners_.contains(buffer)) {
+      give_data(array_over(buffer->data, ir::DType::UInt8, 1, &buffer->capacity, nullptr, true), buffer);
     }
-    nb::object bytes = make_array(DType::UInt8, 1, &buffer->capacity, nullptr, buffer->data, true);
-    give_data(bytes, buffer);
-    return bytes;
+    return owners_.at(buffer);
   }
 
+  const Version& version_;
   const Inputs& inputs_;
-  const Handles& handles_;
   runtime::Heap& heap_;
-  std::vector<std::pair<std::int64_t, nb::object>> arrays_;
-  std::vector<std::pair<runtime::Buffer*, nb::object>> owners_;
+  std::array<std::byte, 1024> storage_;  ///< So that most calls allocate nothing.
+  std::pmr::monotonic_buffer_resource memory_{storage_.data(), storage_.size()};
+  std::pmr::unordered_map<std::int64_t, nb::object> arrays_{&memory_};  ///< By identity.
+  std::pmr::unordered_map<const Buffer*, nb::object> owners_{&memory_};
+  std::pmr::unordered_map<const Buffer*, nb::object> containers_{&memory_};  ///< The new ones.
+  std::pmr::vector<std::pair<const Buffer*, nb::object>> tables_{
+      &memory_};  ///< Those whose rows are to be copied.
 };
 
 }  // namespace
 
-nb::object make_result(const Form& form, const Slot* slots, const Inputs& inputs, const Handles& handles,
-                       runtime::Heap& heap) {
-  Boxer boxer(inputs, handles, heap);
-  if (!form.items.empty()) boxer.make_owners(form, slots);
-  return boxer.box(form, slots);
+nb::object finish_call(const Version& version, const Inputs& inputs, runtime::Heap& heap, const Form* form,
+                       const Slot* slots) {
+  return Boxer(version, inputs, heap).finish(form, slots);
 }
 
-void raise_at(nb::handle exception, std::span<const ir::Location> traceback, const Handles& handles) {
+void raise_at(nb::handle exception, std::span<const ir::Location> traceback, const PythonCodes& codes) {
   std::vector<nb::object> frames;
-  for (const auto& [function, line] : traceback | std::views::reverse) {
-    const nb::handle owner = without_jit(handles[function]);
-    const nb::object code = owner.attr("__code__");
+  for (const auto& [number, line] : traceback | std::views::reverse) {
+    const nb::handle code = codes.code(number);
     const nb::object file = checked(PyUnicode_EncodeFSDefault(nb::object(code.attr("co_filename")).ptr()));
     const nb::object stand_in = checked(reinterpret_cast<PyObject*>(
         PyCode_NewEmpty(nb::cast<nb::bytes>(file).c_str(), nb::str(code.attr("co_name")).c_str(), line)));
     frames.push_back(checked(reinterpret_cast<PyObject*>(
         PyFrame_New(PyThreadState_Get(), reinterpret_cast<PyCodeObject*>(stand_in.ptr()),
-                    PyFunction_GetGlobals(owner.ptr()), nullptr))));
+                    codes.globals(number).ptr(), nullptr))));
   }
   PyErr_SetObject(exception.type().ptr(), exception.ptr());
   for (const nb::object& frame : frames) PyTraceBack_Here(reinterpret_cast<PyFrameObject*>(frame.ptr()));

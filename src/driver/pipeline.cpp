@@ -30,7 +30,7 @@ void run_pass(const Log& log, ir::Function& function, std::string_view name, For
 
 }  // namespace
 
-graph::Program capture(graph::Host& host, int function, std::span<const graph::Form> arguments,
+graph::Program capture(graph::Host& host, const graph::Form& function, std::span<const graph::Form> arguments,
                        const Log& log) {
   graph::Program program;
   run_pass(log, program.function, "translate", Form::Graph,
@@ -50,7 +50,8 @@ bool writes_parameters(const ir::Function& function) {
 const graph::Exit* find_refusal(const graph::Program& program) {
   const graph::Exit* found = nullptr;
   for_each_statement(program.function.body, [&](const ir::Statement& statement) {
-    const auto* leave = statement.as<ir::Leave>();
+    const auto* check = statement.as<ir::Check>();
+    const auto* leave = check != nullptr ? &check->failure : statement.as<ir::Leave>();
     if (leave == nullptr || found != nullptr) return;
     const graph::Exit& exit = program.exits[static_cast<std::size_t>(leave->exit)];
     if (exit.reason == graph::Exit::Reason::Refusal) found = &exit;
@@ -68,6 +69,8 @@ std::unique_ptr<cpu::Executable> compile_for_cpu(ir::Function function, const Lo
     run("remove-dead-code", Form::Graph, ir::remove_dead_code);
   };
 
+  // First, since an array that is put in a table which is never read has not been passed on.
+  run("remove-dead-code", Form::Graph, ir::remove_dead_code);
   run("purify-updates", Form::Graph, graph::purify_updates);
   fuse();
   run("predicate-masks", Form::Graph, graph::predicate_masks);

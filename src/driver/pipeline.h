@@ -11,7 +11,7 @@
 namespace plait::driver {
 
 /// The graph of one call. Throws `Unsupported`. The only step that needs the host.
-graph::Program capture(graph::Host& host, int function, std::span<const graph::Form> arguments,
+graph::Program capture(graph::Host& host, const graph::Form& function, std::span<const graph::Form> arguments,
                        const Log& log);
 
 /// Whether a function in the graph form may write to an array that is passed to it.

@@ -1,47 +1,26 @@
+// Calls of Python functions: `Translation`'s part in them, and then a `Frame`'s.
 #include <algorithm>
 
+#include "calls/call_graph.h"
 #include "frontend/frame.h"
+#include "library/python/dicts.h"
 
 namespace plait::frontend {
 namespace {
 
 using syntax::ParameterKind;
 
-/// An object for each parameter. A call that does not fit is refused, and the interpreter then raises its
-/// error.
-Objects bind_arguments(Builder& b, int function, const syntax::FunctionDef& callee,
-                       const library::Call& call) {
-  Objects bound;
-  auto next = call.positional.begin();
-  std::size_t keywords_used = 0;
-  for (const syntax::Parameter& parameter : callee.parameters) {
-    const auto keyword =
-        std::ranges::find(call.keywords, parameter.name, [](const auto& pair) { return pair.first; });
-    if (parameter.kind == ParameterKind::VarKeyword) {
-      refuse("**", parameter.name, " of ", callee.name, "() is not compiled");
-    }
-    if (parameter.kind == ParameterKind::VarPositional) {
-      bound.push_back(Object::tuple({std::exchange(next, call.positional.end()), call.positional.end()}));
-    } else if (parameter.kind != ParameterKind::KeywordOnly && next != call.positional.end()) {
-      bound.push_back(*next++);
-    } else if (parameter.kind != ParameterKind::PositionalOnly && keyword != call.keywords.end()) {
-      bound.push_back(keyword->second);
-      ++keywords_used;
-    } else {
-      bound.push_back(b.read({graph::Source::Place::Default, function, parameter.name}));
-      if (bound.back().is(Kind::Unbound)) {
-        refuse(callee.name, "() is called without its argument '", parameter.name, "'");
-      }
-    }
-  }
-  if (next != call.positional.end() || keywords_used != call.keywords.size()) {
-    refuse(callee.name, "() is called with arguments that it does not take");
-  }
-  return bound;
-}
+// Sizes are in syntax nodes, of which a line of numerical code has about ten.
+
+/// A smaller function is always inlined, so that its loops fuse with those of its caller.
+constexpr int kSmallFunction = 150;
+/// How much the further copies of one function may add.
+constexpr int kMaxRepeatedSize = 1500;
+/// Each inlined call takes some of the compiler's own stack.
+constexpr std::size_t kMaxInlinedDepth = 100;
 
 /// A call that makes an exception or part of its message, to be made by the host once compiled code has left.
-std::optional<Object> defer_until_raised(const Object& callee, const library::Call& call) {
+std::optional<Object> defer_until_raised(const Object& callee, const Call& call) {
   const auto applied = [&](Kind kind, const Object& first, std::string name) {
     Objects items = call.positional;
     items.insert(items.begin(), first);
@@ -58,50 +37,151 @@ std::optional<Object> defer_until_raised(const Object& callee, const library::Ca
   return std::nullopt;
 }
 
+/// A message has no value yet that a function could look at.
+void refuse_message(const Object& argument) {
+  if (holds(argument, Kind::Text) || holds(argument, Kind::Formatted) || holds(argument, Kind::Exception)) {
+    refuse("a message or an exception is passed to a function");
+  }
+}
+
 }  // namespace
 
-Object Frame::evaluate_call(ExprId id, const syntax::Call& node) {
-  const Object callee = evaluate(node.func);
-  library::Call arguments{evaluate_all(node.args)};
-  for (const syntax::Keyword& keyword : node.keywords) {
-    if (!keyword.arg) refuse("** in a call is not compiled");
-    arguments.keywords.emplace_back(*keyword.arg, evaluate(keyword.value));
-  }
-  const Restore route(translation_.route);
-  translation_.route.push_back(static_cast<std::uint32_t>(id));
-  return b_.dispatch(callee, [&](const Object& plain) { return call(plain, arguments); });
-}
-
-Object Frame::call(const Object& callee, const library::Call& arguments) {
-  if (const auto deferred = raising_ ? defer_until_raised(callee, arguments) : std::nullopt) return *deferred;
-  // A message has no value yet that a function could look at.
-  const auto check = [](const Object& argument) {
-    for_each_object(argument, [](const Object& item) {
-      if (item.is(Kind::Text) || item.is(Kind::Formatted) || item.is(Kind::Exception)) {
-        refuse("a message or an exception is passed to a function");
+/// An object for each parameter. A call that does not fit is refused, and the interpreter then raises its
+/// error.
+Objects Translation::bind_arguments(const Object& callee, const Code& code, const Call& call) {
+  const syntax::FunctionDef& function = code.definition.syntax.def();
+  Objects bound;
+  auto next = call.positional.begin();
+  graph::Keywords keywords = call.keywords;
+  for (const syntax::Parameter& parameter : function.parameters) {
+    const auto keyword =
+        parameter.kind == ParameterKind::PositionalOnly
+            ? keywords.end()
+            : std::ranges::find(keywords, parameter.name, &graph::Keywords::value_type::first);
+    if (parameter.kind == ParameterKind::VarKeyword) {
+      bound.push_back(library::new_dict(b_, std::exchange(keywords, {})));
+    } else if (parameter.kind == ParameterKind::VarPositional) {
+      bound.push_back(Object::tuple({std::exchange(next, call.positional.end()), call.positional.end()}));
+    } else if (parameter.kind != ParameterKind::KeywordOnly && next != call.positional.end()) {
+      if (keyword != keywords.end()) {
+        refuse(function.name, "() is given its argument '", parameter.name, "' twice");
       }
-    });
-  };
-  std::ranges::for_each(arguments.positional, check);
-  for (const auto& keyword : arguments.keywords) check(keyword.second);
-
-  if (callee.is(Kind::Function)) return inline_call(callee.type.handle, arguments);
-  if (callee.is(Kind::Builtin) || callee.is(Kind::Method)) return library::call(b_, callee, arguments);
-  if (callee.is(Kind::None) || callee.is_scalar() || callee.is(Kind::Array) || callee.is_sequence()) {
-    b_.raise("TypeError", "'", type_name(callee), "' object is not callable");
+      bound.push_back(*next++);
+    } else if (keyword != keywords.end()) {
+      bound.push_back(keyword->second);
+      keywords.erase(keyword);
+    } else {
+      bound.push_back(default_of(b_, callee, bound.size(), parameter.name));
+      if (bound.back().is(Kind::Unbound)) {
+        refuse(function.name, "() is called without its argument '", parameter.name, "'");
+      }
+    }
   }
-  refuse("calling this ", type_name(callee), " is not compiled");
+  if (next != call.positional.end() || !keywords.empty()) {
+    refuse(function.name, "() is called with arguments that it does not take");
+  }
+  return bound;
 }
 
-Object Frame::inline_call(int function, const library::Call& arguments) {
-  const syntax::FunctionDef& callee = translation_.analyze(function).definition.syntax.def();
+Object Translation::call(const Object& callee, const Call& arguments) {
+  const Code& target =
+      code(callee.is(Kind::Function) ? b_.host().code_of(callee.type.handle) : callee.type.handle);
+  if (callee.is(Kind::Clause)) {
+    return Frame(*this, target, callee.items[0], nullptr).run_clause(callee, arguments.positional[0]);
+  }
+
+  const Objects bound = bind_arguments(callee, target, arguments);
+  b_.host().calls().connect(site.code, site.expr, target.number);
+  if (!is_shared(target)) return call_inlined(callee, target, bound);
+  try {
+    Object result;
+    b_.all_or_nothing([&] { result = call_shared(callee, target, bound); });
+    return result;
+  } catch (const Unsupported&) {
+    const std::exception_ptr first = std::current_exception();
+    unshareable_.insert(target.number);
+    try {
+      return call_inlined(callee, target, bound);
+    } catch (const Unsupported&) {
+      std::rethrow_exception(first);
+    }
+  }
+}
+
+bool Translation::is_shared(const Code& code) {
+  if (unshareable_.contains(code.number)) return false;
+  const calls::CallGraph& calls = b_.host().calls();
+  if (calls.is_recursive(code.number)) return true;
+  // One site makes many copies if it is in an unrolled loop, or in a function that is inlined many times.
+  std::set<Builder::Route>& routes = inlined_at_[code.number];
+  routes.insert(b_.route);
+  const auto copies = static_cast<std::int64_t>(std::max(calls.callers(code.number).size(), routes.size()));
+  const int size = inlined_size(code.number);
+  return size > kSmallFunction && (copies - 1) * size > kMaxRepeatedSize;
+}
+
+int Translation::inlined_size(int code) {
+  if (const auto found = inlined_sizes_.find(code); found != inlined_sizes_.end()) return found->second;
+  const calls::CallGraph& calls = b_.host().calls();
+  const syntax::Tree& tree = b_.host().codes().definition(code).syntax.tree;
+  int size = inlined_sizes_[code] = static_cast<int>(tree.expr_count() + tree.stmt_count());
+  for (const calls::SiteId inner : calls.sites(code)) {
+    for (const int callee : calls.callees(inner)) {
+      if (size <= kMaxRepeatedSize && inlined_sizes_.size() < kMaxRepeatedSize) size += inlined_size(callee);
+    }
+  }
+  return inlined_sizes_[code] = size;
+}
+
+Object Translation::call_shared(const Object& callee, const Code& code, Objects arguments) {
+  // So that they make no new signature, and need not be computed.
+  const syntax::NameSet unused = b_.host().calls().unused_parameters(code.number);
+  const syntax::Parameters& parameters = code.definition.syntax.def().parameters;
+  for (std::size_t k = 0; k < parameters.size(); ++k) {
+    if (k > 0 && unused.contains(parameters[k].name)) {
+      arguments[k] = Object::none();  // `super()` reads the first.
+    }
+  }
+  arguments.push_back(callee);
+  return procedures_.invoke(code.number, arguments, [&](Builder::Join& returns, const Objects& passed) {
+    Frame(*this, code, passed.back(), &returns).run({passed.begin(), passed.end() - 1});
+  });
+}
+
+Object Translation::call_inlined(const Object& callee, const Code& code, const Objects& arguments) {
+  if (b_.callers.size() > kMaxInlinedDepth) refuse("calls are nested too deeply");
+  const Detour inside(b_, code.number);
   const Restore callers(b_.callers);
   b_.callers.push_back(b_.writer().location);
-  if (std::ranges::count(b_.callers, function, &ir::Location::function) != 0) {
-    refuse(callee.name, "() is recursive, which is not compiled");
+  return b_.join([&](Builder::Join& returns) { Frame(*this, code, callee, &returns).run(arguments); });
+}
+
+Object Frame::evaluate(const syntax::Call& node) {
+  const Object callee = evaluate(node.func);
+  Call arguments{evaluate_all(node.args)};
+  for (const syntax::Keyword& keyword : node.keywords) {
+    const Object value = evaluate(keyword.value);
+    if (!keyword.arg && !value.is(Kind::Dict)) refuse("** of a ", type_name(value), " is not compiled");
+    for (auto& entry :
+         keyword.arg ? graph::Keywords{{*keyword.arg, value}} : library::entries_of(b_, value)) {
+      if (std::ranges::count(arguments.keywords, entry.first, &graph::Keywords::value_type::first) != 0) {
+        b_.raise("TypeError", "got multiple values for keyword argument '", entry.first, "'");
+      }
+      arguments.keywords.push_back(std::move(entry));
+    }
   }
-  const Objects bound = bind_arguments(b_, function, callee, arguments);
-  return b_.join([&](Builder::Join& returns) { Frame(translation_, function, &returns).run(bound); });
+  if (callee.is(Kind::Builtin) && callee.type.name == "builtins.super" && node.args.empty()) {
+    const syntax::Parameters& own = code_.definition.syntax.def().parameters;
+    if (!own.empty()) arguments.positional = {read("__class__"), read(own.front().name)};
+  }
+  return b_.dispatch(callee, [&](const Object& plain) {
+    if (auto deferred = raising_ ? defer_until_raised(plain, arguments) : std::nullopt) {
+      return std::move(*deferred);
+    }
+    std::ranges::for_each(arguments.positional, refuse_message);
+    for (const auto& keyword : arguments.keywords) refuse_message(keyword.second);
+    return library::call(b_, plain, arguments);
+  });
 }
 
 }  // namespace plait::frontend

@@ -2,6 +2,8 @@
 
 #include "frontend/frame.h"
 #include "library/convert.h"
+#include "library/python/dicts.h"
+#include "library/python/lists.h"
 #include "library/python/operators.h"
 #include "support/overloaded.h"
 
@@ -31,9 +33,16 @@ Object Frame::evaluate(ExprId id) {
       [&](const syntax::Slice& slice) { return evaluate(slice); },
       [&](const syntax::JoinedStr& text) { return evaluate(text); },
       [&](const syntax::FormattedValue& field) { return evaluate(field); },
-      [&](const syntax::Call& call) { return evaluate_call(id, call); },
+      [&](const syntax::Call& call) { return library::with_new_lists(b_, evaluate(call)); },
+      [&](const syntax::Dict& dict) { return evaluate(dict); },
+      [&](const syntax::Lambda& lambda) { return make_closure(id, lambda.parameters); },
+      [&](const syntax::GeneratorExp& /*generator*/) { return generate(id); },
+      [&](const syntax::ListComp& /*list*/) { return library::list_of(b_, generate(id)); },
+      [&](const syntax::DictComp& /*dict*/) {
+        return library::new_dict(b_, library::entries_of(b_, generate(id)));
+      },
       [&](const syntax::Tuple& tuple) { return Object::tuple(evaluate_all(tuple.elts)); },
-      [&](const syntax::List& list) { return Object::of(Kind::List, evaluate_all(list.elts)); },
+      [&](const syntax::List& list) { return evaluate(list); },
       [&](const syntax::BoolOp& connective) { return evaluate_connective(connective.op, connective.values); },
       [&](const syntax::Compare& chain) { return evaluate_chain(evaluate(chain.left), chain.comparisons); },
       [&](const syntax::UnaryOp& operation) {
@@ -51,7 +60,7 @@ Object Frame::evaluate(ExprId id) {
       },
       [&](const syntax::Subscript& item) {
         const Object container = evaluate(item.value);
-        return library::get_item(b_, container, evaluate(item.slice));
+        return library::with_new_lists(b_, library::get_item(b_, container, evaluate(item.slice)));
       },
       [&](const syntax::IfExp& choice) {
         const auto side = [&](ExprId value) { return evaluate_if_taken([&] { return evaluate(value); }); };
@@ -66,6 +75,8 @@ Object Frame::evaluate(ExprId id) {
       },
       [&](const auto& /*other*/) -> Object { refuse(describe(expr), " is not compiled"); },
   };
+  const Detour here(b_, id);
+  const Restore site(translation_.site, Translation::Site{code_.number, id});
   return at_line(expr.position.line, [&] { return std::visit(visitor, expr.node); });
 }
 
@@ -125,17 +136,33 @@ Object Frame::evaluate(const syntax::Attribute& attribute) {
   if (raising_ && owner.is(Kind::String) && attribute.attr == "format") {
     return Object::of(Kind::Method, {owner}, "format");
   }
-  if (!owner.is(Kind::Module)) return library::get_attribute(b_, owner, attribute.attr);
-  const Object member = b_.read({graph::Source::Place::Attribute, owner.type.handle, attribute.attr});
-  for_each_object(member, [&](const Object& item) {
-    if (item.is(Kind::Unbound)) {
-      refuse("module ", owner.type.name, " has no attribute '", attribute.attr, "'");
+  return library::get_attribute(b_, owner, attribute.attr);
+}
+
+Object Frame::evaluate(const syntax::List& list) {
+  const auto is_starred = [&](ExprId item) { return tree_[item].is<syntax::Starred>(); };
+  if (std::ranges::none_of(list.elts, is_starred)) return library::new_list(b_, evaluate_all(list.elts));
+  Object result = library::new_list(b_, {});
+  for (const ExprId item : list.elts) {
+    const Object added = evaluate(is_starred(item) ? tree_[item].as<syntax::Starred>()->value : item);
+    library::call_method(b_, result, is_starred(item) ? "extend" : "append", {added});
+  }
+  return result;
+}
+
+Object Frame::evaluate(const syntax::Dict& dict) {
+  graph::Keywords entries;
+  for (const auto& [key, value] : dict.items) {
+    if (key) {
+      std::string name = library::key_name(evaluate(*key));
+      entries.emplace_back(std::move(name), evaluate(value));
+      continue;
     }
-    if (item.is(Kind::Opaque)) {
-      refuse(owner.type.name, ".", attribute.attr, " is ", item.type.name, ", which is not compiled");
-    }
-  });
-  return member;
+    const Object mapping = evaluate(value);
+    if (!mapping.is(Kind::Dict)) refuse("** of a ", type_name(mapping), " is not compiled");
+    std::ranges::copy(library::entries_of(b_, mapping), std::back_inserter(entries));
+  }
+  return library::new_dict(b_, entries);
 }
 
 Object Frame::evaluate(const syntax::Slice& slice) {
@@ -145,12 +172,21 @@ Object Frame::evaluate(const syntax::Slice& slice) {
 
 /// A message is formatted only once compiled code has left, so nothing may run in between.
 Object Frame::evaluate(const syntax::JoinedStr& text) {
-  if (!raising_) refuse("an f-string is compiled only in the message of a raise or an assert");
-  return Object::of(Kind::Text, evaluate_all(text.values));
+  Objects parts = evaluate_all(text.values);
+  if (raising_) return Object::of(Kind::Text, std::move(parts));
+  if (!std::ranges::all_of(parts, [](const Object& part) { return part.is(Kind::String); })) {
+    refuse("an f-string is compiled only of constants, or in the message of a raise or an assert");
+  }
+  return Builder::text(join(parts, "", [](const Object& part) { return part.type.name; }));
 }
 
 Object Frame::evaluate(const syntax::FormattedValue& field) {
-  const Object value = evaluate(field.value);
+  Object value = evaluate(field.value);
+  if (field.conversion < 0 && !field.format_spec) {
+    if (value.is(Kind::String)) return value;
+    const bool is_int = value.is(Kind::Number) && value.dtype() == ir::DType::Int64;
+    if (is_int && value.constant()) return Builder::text(cat(value.value()->payload));
+  }
   const Objects parts = field.format_spec ? evaluate(*field.format_spec).items : Objects();
   if (!std::ranges::all_of(parts, [](const Object& part) { return part.is(Kind::String); })) {
     refuse("a nested format is not compiled");

@@ -4,8 +4,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "frontend/translate.h"
+#include "library/convert.h"
+#include "library/python/lists.h"
 #include "library/python/operators.h"
+#include "library/python/records.h"
 
 namespace plait::frontend {
 namespace {
@@ -13,90 +15,100 @@ namespace {
 /// Expressions are walked by recursion, so their depth must stay well within the stack.
 constexpr int kMaxDepth = 2000;
 
+constexpr std::string_view kKept = "kept iterator";
+
+/// Nothing records how far an iterator has got, so one in a variable is put where it can be taken only once.
+Object keep(Builder& b, const Object& iterator) {
+  const Object place = b.memory().allocate({Kind::Cell});
+  b.memory().store(place, graph::Field::head(), iterator);
+  return Object::of(Kind::Facade, {place}, std::string(kKept));
+}
+
+Object take(Builder& b, const Object& kept) {
+  Object iterator = b.memory().load(kept.items[0], graph::Field::head());
+  if (holds(iterator, Kind::Opaque)) refuse("an iterator may be used more than once");
+  b.memory().store(kept.items[0], graph::Field::head(), Object::of(Kind::Opaque));
+  return iterator;
+}
+
+/// The items for `count` targets, of which the one at `star` takes a list of those that are spare.
+Objects unpack_around(Builder& b, const Object& iterable, int star, int count) {
+  const library::Sequence all = library::iterate_list(b, library::list_of(b, iterable));
+  const ir::Value spare = all.length - (count - 1);
+  b.require(spare >= 0, "ValueError", "not enough values to unpack (expected at least ", count - 1, ", got ",
+            all.length, ")");
+  const Detour own_site(b, star);
+  Objects items;
+  for (int k = 0; k < count; ++k) {
+    const auto spare_item = [&](ir::Value position) { return all.item(position + star); };
+    items.push_back(k == star ? library::list_from(b, {max(spare, 0), spare_item, all.is_listed})
+                              : all.item(k < star ? b.integer(k) : spare + (k - 1)));
+  }
+  return items;
+}
+
+bool is_kept(const Object& object) { return object.is(Kind::Facade) && object.type.name == kKept; }
+
 }  // namespace
 
-graph::Program translate(graph::Host& host, int function, std::span<const graph::Form> arguments) {
-  graph::Program program;
-  Builder builder(host, program);
-  Translation translation{builder};
-  Objects parameters;
-  for (const graph::Form& form : arguments) parameters.push_back(builder.parameter(form));
-  try {
-    Frame(translation, function, nullptr).run(parameters);
-  } catch (const graph::PathEnded&) {
-    return program;
-  }
-  internal_error("a path of the function has no end");
-}
-
-const Translation::Analysis& Translation::analyze(int function) {
-  if (!analyses.contains(function)) {
-    const graph::Definition& definition = builder.host().definition(function);
-    const auto& [tree, root] = definition.syntax;
-    analyses.emplace(function,
-                     Analysis{definition, local_variables(tree, root), syntax::Liveness(tree, root)});
-  }
-  return analyses.at(function);
-}
-
-Frame::Frame(Translation& translation, int function, Builder::Join* returns)
-    : translation_(translation),
-      b_(translation.builder),
-      function_(function),
-      analysis_(translation.analyze(function)),
-      tree_(analysis_.definition.syntax.tree),
-      returns_(returns) {}
-
 void Frame::run(const Objects& arguments) {
-  const syntax::Function& function = analysis_.definition.syntax;
+  const syntax::Function& function = code_.definition.syntax;
+  const Restore site(translation_.site, Translation::Site{code_.number});
   at_line(tree_[function.root].position.line, [&] {
+    for (const std::string& name : code_.captured) {
+      if (code_.locals.contains(name)) variables_[name] = new_cell(name);
+    }
     for (std::size_t k = 0; k < arguments.size(); ++k) bind(function.def().parameters[k].name, arguments[k]);
     execute(function.def().body);
     give_back(Object::none());
   });
 }
 
+bool Frame::is_global(const std::string& name) const {
+  return !variables_.contains(name) && !code_.locals.contains(name) &&
+         std::ranges::count(code_.definition.free_variables, name) == 0;
+}
+
+Object Frame::slot(const std::string& name) {
+  if (const auto found = variables_.find(name); found != variables_.end()) return b_.known(found->second);
+  return code_.locals.contains(name) ? Object::of(Kind::Unbound)
+                                     : b_.read({graph::Source::Place::Cell, function_.type.handle, name});
+}
+
 Object Frame::read(const std::string& name) {
-  Object object = Object::of(Kind::Unbound);
-  if (!analysis_.locals.contains(name)) {
-    using enum graph::Source::Place;
-    const bool captured = std::ranges::count(analysis_.definition.free_variables, name) != 0;
-    object = b_.read({captured ? Cell : Global, function_, name});
-    if (object.is(Kind::Unbound)) refuse("'", name, "' is not defined");
-  } else if (const auto found = variables_.find(name); found != variables_.end()) {
-    object = b_.known(found->second);
-  }
-  for_each_object(object, [&](const Object& item) {
-    if (item.is(Kind::Opaque)) {
-      refuse("'", name, &item == &object ? "' is " : "' holds ", item.type.name, ", which is not compiled");
-    }
+  Object object =
+      is_global(name) ? b_.read({graph::Source::Place::Global, function_.type.handle, name}) : slot(name);
+  if (is_global(name) && object.is(Kind::Unbound)) refuse("'", name, "' is not defined");
+  if (object.is(Kind::Cell)) object = b_.memory().load(object, graph::Field::head());
+  if (object.is(Kind::Opaque)) refuse("'", name, "' is ", object.type.name, ", which is not compiled");
+  object = library::bound_or(b_, object, [&]() -> Object {
+    const bool is_free = std::ranges::count(code_.definition.free_variables, name) != 0;
+    b_.raise(is_free ? "NameError" : "UnboundLocalError", "cannot access ", is_free ? "free" : "local",
+             " variable '", name, "' where it is not associated with a value");
   });
-  const auto bound = [&](const Object& one) {
-    if (one.is(Kind::Unbound)) {
-      b_.raise("UnboundLocalError", "cannot access local variable '", name,
-               "' where it is not associated with a value");
-    }
-    return one;
-  };
-  const bool may_be_unbound =
-      object.is(Kind::Union) && std::ranges::count(object.items, Kind::Unbound, &Object::kind) != 0;
-  return may_be_unbound ? b_.dispatch(object, bound) : bound(object);
+  if (object.is(Kind::Union) && std::ranges::any_of(object.items, is_kept)) {
+    refuse("'", name, "' is an iterator on some paths only");
+  }
+  return is_kept(object) ? take(b_, object) : object;
 }
 
 void Frame::bind(const std::string& name, Object object) {
-  if (!analysis_.locals.contains(name)) {
-    refuse("assigning to the global or nonlocal '", name, "' is not compiled");
+  if (is_global(name)) refuse("assigning to the global '", name, "' is not compiled");
+  if (object.is(Kind::Iterator) ||
+      (object.is(Kind::Union) &&
+       std::ranges::all_of(object.items, [](const Object& one) { return one.is(Kind::Iterator); }))) {
+    const Detour own_site(b_, std::hash<std::string>()(name));
+    object = keep(b_, object);
   }
-  for_each_object(object, [&](const Object& item) {
-    // Nothing records how far one has got.
-    if (item.is(Kind::Iterator)) {
-      refuse("the result of ", item.type.name, "() is kept in a variable; use it directly in the loop");
-    }
-    if (std::ranges::any_of(item.parts, [](ir::Value part) { return part->depth > kMaxDepth; })) {
-      refuse("'", name, "' comes from too long a chain of operations");
-    }
-  });
-  variables_[name] = std::move(object);
+  if (holds(object, Kind::Iterator)) refuse("an iterator is kept within '", name, "'");
+  if (std::ranges::any_of(all_parts(object), [](ir::Value part) { return part->depth > kMaxDepth; })) {
+    refuse("'", name, "' comes from too long a chain of operations");
+  }
+  if (const Object place = slot(name); place.is(Kind::Cell)) {
+    b_.memory().store(place, graph::Field::head(), object);
+  } else {
+    variables_[name] = std::move(object);
+  }
 }
 
 void Frame::assign(ExprId target, const Object& object) {
@@ -111,33 +123,18 @@ void Frame::assign(ExprId target, const Object& object) {
   } else if (const auto* list = place.as<syntax::List>()) {
     assign_each(list->elts, object);
   } else {
-    const auto* attribute = place.as<syntax::Attribute>();
-    const bool is_part = attribute != nullptr && (attribute->attr == "real" || attribute->attr == "imag");
-    const Object owner = is_part ? evaluate(attribute->value) : Object::none();
-    if (!owner.is(Kind::Array) || !is_complex(owner.dtype())) {
-      refuse("assigning to ", describe(place), " is not compiled");
-    }
-    library::set_item(b_, library::get_attribute(b_, owner, attribute->attr), Object::of(Kind::Ellipsis),
-                      object);
+    const auto& attribute = std::get<syntax::Attribute>(place.node);
+    library::set_attribute(b_, evaluate(attribute.value), attribute.attr, object);
   }
 }
 
 void Frame::assign_each(const syntax::Exprs& targets, const Object& iterable) {
   const auto star =
       std::ranges::find_if(targets, [&](ExprId target) { return tree_[target].is<syntax::Starred>(); });
-  const auto count = std::ssize(targets);
-  Objects items = star == targets.end() ? library::unpack(b_, iterable, static_cast<int>(count))
-                                        : library::items_of(b_, iterable);
-  if (star != targets.end()) {
-    const auto spare = std::ssize(items) - (count - 1);
-    if (spare < 0) {
-      b_.raise("ValueError", cat("not enough values to unpack (expected at least ", count - 1, ", got ",
-                                 items.size(), ")"));
-    }
-    const auto first = items.begin() + (star - targets.begin());
-    const Object rest = Object::of(Kind::List, {first, first + spare});
-    items.insert(items.erase(first, first + spare), rest);
-  }
+  const int count = static_cast<int>(targets.size());
+  const Objects items = star == targets.end()
+                            ? library::unpack(b_, iterable, count)
+                            : unpack_around(b_, iterable, static_cast<int>(star - targets.begin()), count);
   for (std::size_t k = 0; k < targets.size(); ++k) {
     const auto* starred = tree_[targets[k]].as<syntax::Starred>();
     assign(starred != nullptr ? starred->value : targets[k], items[k]);
@@ -147,7 +144,7 @@ void Frame::assign_each(const syntax::Exprs& targets, const Object& iterable) {
 Frame::Names Frame::assigned_and_live(StmtId statement, const syntax::LiveSet& live) const {
   Names names;
   for (const std::string& name : assigned_vars(tree_, {&statement, 1})) {
-    if (live.contains(name)) names.push_back(name);
+    if (live.contains(name) && !code_.captured.contains(name)) names.push_back(name);
   }
   return names;
 }

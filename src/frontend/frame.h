@@ -5,51 +5,35 @@
 #include <string>
 #include <vector>
 
-#include "graph/builder.h"
+#include "frontend/translation.h"
 #include "library/python/iteration.h"
 #include "library/routine.h"
 #include "support/error.h"
 #include "support/restore.h"
-#include "syntax/liveness.h"
 
 namespace plait::frontend {
 
-using graph::Builder;
-using graph::Kind;
-using graph::Object;
-using graph::Objects;
-using graph::refuse;
-using syntax::ExprId;
-using syntax::StmtId;
+/// The default of a `Function`'s or a `Closure`'s parameter, or `Unbound`.
+Object default_of(Builder& b, const Object& callee, std::size_t position, const std::string& name);
 
-/// What the frames of one translation share.
-struct Translation {
-  struct Analysis {
-    const graph::Definition& definition;
-    syntax::NameSet locals;
-    syntax::Liveness liveness;
-  };
-
-  Builder& builder;
-  std::map<int, Analysis> analyses;
-  /// The calls and unrolled trips that lead to the present statement: what tells two copies of a loop apart.
-  std::vector<std::uint32_t> route;
-  std::map<std::vector<std::uint32_t>, Builder::Widening> widenings;
-  int statements = 0;
-
-  const Analysis& analyze(int function);
-};
+/// Refuses a type of which the host cannot make a Python object.
+void require_python_form(const graph::Type& type);
 
 class Frame {
  public:
-  /// A `return` jumps to `returns`, or without it leaves the compiled function.
-  Frame(Translation& translation, int function, Builder::Join* returns);
+  /// For a `Function` or a `Closure`. A `return` jumps to `returns`, or without it leaves the compiled
+  /// function.
+  Frame(Translation& translation, const Code& code, const Object& callee, Builder::Join* returns);
 
   /// Runs the body with an object for each parameter. Every path ends.
   void run(const Objects& arguments);
+  /// Runs one `for` of a comprehension on one item.
+  Object run_clause(const Object& clause, const Object& item);
 
  private:
   using Names = std::vector<std::string>;
+  /// A variable that is captured holds a `Cell`.
+  using Variables = std::map<std::string, Object>;
   /// A join, and the variables that travel to it.
   struct Destination {
     Builder::Join* join;
@@ -62,15 +46,18 @@ class Frame {
 
   /// Does `work` as of some line, which checks record and refusals name.
   auto at_line(int line, const auto& work) {
-    const Restore location(b_.writer().location, ir::Location{function_, line});
+    const Restore location(b_.writer().location, ir::Location{code_.number, line});
     try {
       return work();
     } catch (const graph::Refusal& refusal) {
-      throw Unsupported(analysis_.definition.file, line, refusal.reason);
+      throw Unsupported(code_.definition.file, line, refusal.reason);
     }
   }
 
   // Variables (frame.cpp).
+  [[nodiscard]] bool is_global(const std::string& name) const;
+  /// What a variable that is no global holds, which may be a `Cell` or `Unbound`.
+  Object slot(const std::string& name);
   Object read(const std::string& name);
   void bind(const std::string& name, Object object);
   void assign(ExprId target, const Object& object);
@@ -102,11 +89,13 @@ class Frame {
   /// run out.
   void build_loop(StmtId id, ir::Value trips,
                   const std::function<void(Destination, ir::Value counter)>& trip);
-  /// False if the body is refused, but has so few trips that it may compile unrolled: `for axis in
-  /// range(a.ndim)`.
-  bool try_rolled(StmtId id, const syntax::For& statement, const library::Sequence& sequence,
-                  Destination after);
+  void roll(StmtId id, const syntax::For& statement, const library::Sequence& sequence, Destination after);
   void unroll(StmtId id, const syntax::For& statement, const library::Sequence& sequence, Destination after);
+  /// Runs a `for` over an iterable that is no union, up to where its items run out.
+  void run_for(StmtId id, const syntax::For& statement, const Object& iterable, Destination after);
+  void fold(StmtId id, const syntax::For& statement, const Object& iterable, Destination after);
+  /// False if `build` is refused and `may_fail`.
+  bool attempt(StmtId id, bool may_fail, const std::function<void()>& build);
   void go_to_unless(ir::Value condition, Destination destination);
   [[noreturn]] void give_back(const Object& result);
   [[noreturn]] void raise(const Object& exception);
@@ -121,23 +110,33 @@ class Frame {
   Object evaluate(const syntax::Constant& constant);
   Object evaluate(const syntax::Attribute& attribute);
   Object evaluate(const syntax::Slice& slice);
+  Object evaluate(const syntax::List& list);
+  Object evaluate(const syntax::Dict& dict);
   Object evaluate(const syntax::JoinedStr& text);
   Object evaluate(const syntax::FormattedValue& field);
   Object evaluate_connective(syntax::BoolOperator op, std::span<const ExprId> operands);
   Object evaluate_chain(const Object& left, std::span<const syntax::Comparison> comparisons);
 
-  // Calls (calls.cpp).
-  Object evaluate_call(ExprId id, const syntax::Call& node);
-  Object call(const Object& callee, const library::Call& arguments);
-  Object inline_call(int function, const library::Call& arguments);
+  Object evaluate(const syntax::Call& node);  // In calls.cpp.
+
+  // Nested functions (closures.cpp).
+  Object new_cell(const std::string& name);
+  Object make_closure(syntax::NodeId node, const syntax::Parameters& parameters);
+  void execute(StmtId id, const syntax::FunctionDef& statement);
+
+  // Comprehensions (comprehensions.cpp).
+  /// The iterator of a comprehension's elements.
+  Object generate(ExprId id);
+
+  Object iterate_clause(ExprId id, int position, const Object& iterable, const Variables& seen);
 
   Translation& translation_;
   Builder& b_;
-  int function_;
-  const Translation::Analysis& analysis_;
+  const Code& code_;
   const syntax::Tree& tree_;
+  Object function_;  ///< The `Function` that this code is, or is nested in.
   Builder::Join* returns_;
-  std::map<std::string, Object> variables_;
+  Variables variables_;
   const LoopExits* loop_ = nullptr;
   bool conditional_ = false;  ///< Within a part of an expression that may be skipped.
   bool raising_ = false;      ///< Within the operand of `raise`, or the message of `assert`.

@@ -1,20 +1,33 @@
+#include <algorithm>
 #include <type_traits>
 
 #include "frontend/frame.h"
 #include "library/convert.h"
 #include "library/python/operators.h"
+#include "library/python/records.h"
 
 namespace plait::frontend {
 namespace {
 
-/// Inlining and unrolling multiply statements; past this many, compiling would take longer than it could
-/// save.
-constexpr int kMaxStatements = 50'000;
-/// A loop over a longer tuple picks its items at run time.
-constexpr int kMaxUnrolledTrips = 32;
-
 template <class Node, class... Kinds>
 constexpr bool kIsAnyOf = (std::is_same_v<Node, Kinds> || ...);
+
+/// Whether a loop's body has a few lines, no loop of its own, and a call of a method named `append`.
+bool is_brief_and_appends(const syntax::Tree& tree, const syntax::Block& body) {
+  constexpr int kMaxNodes = 60;
+  bool appends = false;
+  std::vector<syntax::NodeId> nodes(body.begin(), body.end());
+  for (std::size_t k = 0; k < nodes.size() && nodes.size() <= kMaxNodes; ++k) {
+    if (const auto* expr = std::get_if<ExprId>(&nodes[k])) {
+      const auto* attribute = tree[*expr].as<syntax::Attribute>();
+      appends |= attribute != nullptr && attribute->attr == "append";
+    } else if (const auto* statement = std::get_if<StmtId>(&nodes[k])) {
+      if (tree[*statement].is<syntax::For>() || tree[*statement].is<syntax::While>()) return false;
+    }
+    std::ranges::copy(children(tree, nodes[k]), std::back_inserter(nodes));
+  }
+  return appends && nodes.size() <= kMaxNodes;
+}
 
 }  // namespace
 
@@ -34,9 +47,8 @@ void Frame::execute(StmtId id, const Node& statement) {
 void Frame::execute(const syntax::Block& block) {
   for (const StmtId id : block) {
     at_line(tree_[id].position.line, [&] {
-      if (++translation_.statements > kMaxStatements) {
-        refuse("the function is too large once its calls are inlined");
-      }
+      translation_.count_statement();
+      const Detour here(b_, id);
       std::visit([&](const auto& statement) { execute(id, statement); }, tree_[id].node);
     });
   }
@@ -65,27 +77,35 @@ void Frame::execute(StmtId /*id*/, const syntax::AugAssign& statement) {
     library::set_item(b_, container, key, updated(library::get_item(b_, container, key)));
     return;
   }
-  // The owner of an attribute would be evaluated twice.
-  const auto* attribute = tree_[statement.target].as<syntax::Attribute>();
-  if (attribute != nullptr && !tree_[attribute->value].is<syntax::Name>()) {
-    refuse("updating this attribute is not compiled");
+  if (const auto* attribute = tree_[statement.target].as<syntax::Attribute>()) {
+    const Object owner = evaluate(attribute->value);
+    library::set_attribute(b_, owner, attribute->attr,
+                           updated(library::get_attribute(b_, owner, attribute->attr)));
+    return;
   }
   assign(statement.target, updated(evaluate(statement.target)));
 }
 
 void Frame::execute(StmtId /*id*/, const syntax::Delete& statement) {
   for (const ExprId target : statement.targets) {
-    const auto* name = tree_[target].as<syntax::Name>();
-    if (name == nullptr) refuse("deleting anything but a name is not compiled");
-    read(name->id);
-    bind(name->id, Object::of(Kind::Unbound));
+    if (const auto* item = tree_[target].as<syntax::Subscript>()) {
+      const Object container = evaluate(item->value);
+      library::delete_item(b_, container, evaluate(item->slice));
+      continue;
+    }
+    if (tree_[target].is<syntax::Name>()) {
+      evaluate(target);
+    } else if (!tree_[target].is<syntax::Attribute>()) {
+      refuse("deleting ", describe(tree_[target]), " is not compiled");
+    }
+    assign(target, Object::of(Kind::Unbound));
   }
 }
 
 void Frame::execute(StmtId id, const syntax::If& statement) {
   const ir::Value condition = b_.known(test(statement.test));
   if (condition.is(ir::Op::Constant)) return execute(condition.equals(1) ? statement.body : statement.orelse);
-  merging(assigned_and_live(id, analysis_.liveness.live_out(id)), [&](Destination after) {
+  merging(assigned_and_live(id, code_.liveness.live_out(id)), [&](Destination after) {
     const auto side = [&](const syntax::Block& block) {
       const Restore before(variables_);
       execute(block);
@@ -106,20 +126,18 @@ void Frame::run_trip(const syntax::Block& body, LoopExits exits) {
 }
 
 void Frame::build_loop(StmtId id, ir::Value trips, const std::function<void(Destination, ir::Value)>& trip) {
-  const Names carried = assigned_and_live(id, analysis_.liveness.live_at_head(id));
-  std::vector<std::uint32_t> key = translation_.route;
-  key.insert(key.end(), {static_cast<std::uint32_t>(function_), static_cast<std::uint32_t>(id)});
+  const Names carried = assigned_and_live(id, code_.liveness.live_at_head(id));
   const auto body = [&](Builder::Join& head, ir::Value counter, const Object& state) {
     const Restore before(variables_);
     unpack(carried, state);
     trip({&head, &carried}, counter);
     b_.jump(head, pack(carried));
   };
-  unpack(carried, b_.loop(trips, pack(carried), translation_.widenings[key], body));
+  unpack(carried, b_.loop(trips, pack(carried), translation_.widening(), body));
 }
 
 void Frame::execute(StmtId id, const syntax::While& statement) {
-  merging(assigned_and_live(id, analysis_.liveness.live_out(id)), [&](Destination after) {
+  merging(assigned_and_live(id, code_.liveness.live_out(id)), [&](Destination after) {
     const auto loop_until = [&](Destination done) {
       build_loop(id, {}, [&](Destination head, ir::Value /*counter*/) {
         go_to_unless(test(statement.test), done);
@@ -127,58 +145,100 @@ void Frame::execute(StmtId id, const syntax::While& statement) {
       });
     };
     if (statement.orelse.empty()) return loop_until(after);
-    merging(assigned_and_live(id, analysis_.liveness.live_in(statement.orelse.front())), loop_until);
+    merging(assigned_and_live(id, code_.liveness.live_in(statement.orelse.front())), loop_until);
     execute(statement.orelse);
   });
 }
 
 void Frame::unroll(StmtId id, const syntax::For& statement, const library::Sequence& sequence,
                    Destination after) {
-  const Names carried = assigned_and_live(id, analysis_.liveness.live_at_head(id));
+  const Names carried = assigned_and_live(id, code_.liveness.live_at_head(id));
+  const auto most = static_cast<int>(sequence.length->range.high);
   merging(carried, [&](Destination done) {
-    for (std::uint32_t trip = 0; trip < sequence.length->range.high; ++trip) {
-      const Restore route(translation_.route);
-      translation_.route.push_back(trip);
-      go_to_unless(sequence.length > trip, done);
+    for (int trip = 0; trip < most; ++trip) {
+      const Detour copy(b_, trip);
+      go_to_unless(sequence.has ? sequence.has(b_.integer(trip)) : sequence.length > trip, done);
       merging(carried, [&](Destination next) {
         assign(statement.target, sequence.item(b_.integer(trip)));
         run_trip(statement.body, {after, next});
       });
     }
+    if (sequence.has && !b_.known(sequence.has(b_.integer(most))).equals(0)) {
+      refuse("a list may grow while this loop goes over it");
+    }
   });
 }
 
-bool Frame::try_rolled(StmtId id, const syntax::For& statement, const library::Sequence& sequence,
-                       Destination after) {
-  const auto trip = [&](Destination head, ir::Value counter) {
-    assign(statement.target, sequence.item(counter));
-    run_trip(statement.body, {after, head});
-  };
+void Frame::roll(StmtId id, const syntax::For& statement, const library::Sequence& sequence,
+                 Destination after) {
+  merging(assigned_and_live(id, code_.liveness.live_at_head(id)), [&](Destination done) {
+    build_loop(id, sequence.has ? b_.integer(ir::kMaxExtent) : sequence.length,
+               [&](Destination head, ir::Value counter) {
+                 if (sequence.has) go_to_unless(sequence.has(counter), done);
+                 assign(statement.target, sequence.item(counter));
+                 run_trip(statement.body, {after, head});
+               });
+  });
+}
+
+void Frame::fold(StmtId id, const syntax::For& statement, const Object& iterable, Destination after) {
+  const Names carried = assigned_and_live(id, code_.liveness.live_at_head(id));
+  unpack(carried, library::fold(b_, iterable, pack(carried), [&](const Object& state, const Object& item) {
+           const Restore before(variables_);
+           unpack(carried, state);
+           merging(carried, [&](Destination next) {
+             assign(statement.target, item);
+             run_trip(statement.body, {after, next});
+           });
+           return pack(carried);
+         }));
+}
+
+bool Frame::attempt(StmtId id, bool may_fail, const std::function<void()>& build) {
   try {
-    b_.all_or_nothing(
-        [&] { at_line(tree_[id].position.line, [&] { build_loop(id, sequence.length, trip); }); });
+    b_.all_or_nothing([&] { at_line(tree_[id].position.line, build); });
     return true;
   } catch (const Unsupported&) {
-    if (sequence.length->range.high > kMaxUnrolledTrips) throw;
+    if (!may_fail) throw;
     return false;
+  }
+}
+
+void Frame::run_for(StmtId id, const syntax::For& statement, const Object& iterable, Destination after) {
+  if (!library::is_sequential(iterable)) return fold(id, statement, iterable, after);
+  const library::Sequence sequence = library::iterate(b_, iterable);
+  const auto rolled = [&] { roll(id, statement, sequence, after); };
+  const auto unrolled = [&] { unroll(id, statement, sequence, after); };
+  const ir::Wide most = sequence.length->range.high;
+  if (most > library::kMaxUnrolledTrips) return rolled();
+  // Unrolled, a loop that builds a short list leaves its items known, as a shape or an index needs them to
+  // be.
+  if (sequence.is_listed || (most <= ir::kSmallExtent && is_brief_and_appends(tree_, statement.body))) {
+    if (!attempt(id, static_cast<bool>(sequence.has), unrolled)) rolled();
+  } else if (!attempt(id, true, rolled)) {
+    unrolled();  // As `for axis in range(a.ndim)` may need.
   }
 }
 
 void Frame::execute(StmtId id, const syntax::For& statement) {
   if (statement.is_async) refuse("async for is not compiled");
   const Object iterable = evaluate(statement.iter);
-  merging(assigned_and_live(id, analysis_.liveness.live_out(id)), [&](Destination after) {
+  merging(assigned_and_live(id, code_.liveness.live_out(id)), [&](Destination after) {
     b_.dispatch(iterable, [&](const Object& plain) -> Object {
       const Restore before(variables_);
-      const library::Sequence sequence = library::iterate(b_, plain);
-      const bool is_short = sequence.length->range.high <= kMaxUnrolledTrips;
-      if ((sequence.is_listed && is_short) || !try_rolled(id, statement, sequence, after)) {
-        unroll(id, statement, sequence, after);
-      }
+      run_for(id, statement, plain, after);
       execute(statement.orelse);
       go_to(after);
     });
   });
+}
+
+void require_python_form(const graph::Type& type) {
+  using enum Kind;
+  constexpr Kind kInternal[] = {Closure, Clause, Descriptor, Super, Method, Iterator, Facade, Cell, Opaque};
+  if (std::ranges::count(kInternal, type.kind) == 0) return;
+  refuse(type.kind == Opaque ? type.name : cat("a ", graph::type_name({type})),
+         " is returned or stored for the caller, which is not compiled");
 }
 
 void Frame::give_back(const Object& result) {
@@ -186,12 +246,7 @@ void Frame::give_back(const Object& result) {
     b_.jump(*returns_, result);
     throw graph::PathEnded();
   }
-  for_each_object(result, [](const Object& item) {
-    if (item.is(Kind::List) || item.is(Kind::Method) || item.is(Kind::Iterator) || item.is(Kind::Facade) ||
-        item.is(Kind::Exception)) {
-      refuse("returning a ", type_name(item), " is not compiled");
-    }
-  });
+  for_each_object(result, [](const Object& item) { require_python_form(item.type); });
   b_.leave(graph::Exit::Reason::Return, result);
   throw graph::PathEnded();
 }
@@ -205,11 +260,7 @@ void Frame::raise(const Object& exception) {
     if (!plain.is(Kind::Exception) && !plain.is(Kind::ExceptionClass)) {
       refuse("raising a ", type_name(plain), " is not compiled");
     }
-    for_each_object(plain, [](const Object& item) {
-      if (item.is(Kind::Method) || item.is(Kind::Iterator) || item.is(Kind::Facade)) {
-        refuse("a ", type_name(item), " is put in an exception");
-      }
-    });
+    for_each_object(plain, [](const Object& item) { require_python_form(item.type); });
     b_.leave(graph::Exit::Reason::Raise,
              plain.is(Kind::Exception) ? plain : Object::of(Kind::Exception, {plain}));
     throw graph::PathEnded();

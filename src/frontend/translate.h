@@ -11,6 +11,7 @@ namespace plait::frontend {
 ///
 /// `arguments` has a form for each parameter. Throws `Unsupported`, naming the line, for what is not
 /// compiled.
-graph::Program translate(graph::Host& host, int function, std::span<const graph::Form> arguments);
+graph::Program translate(graph::Host& host, const graph::Form& function,
+                         std::span<const graph::Form> arguments);
 
 }  // namespace plait::frontend

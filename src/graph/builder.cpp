@@ -3,16 +3,29 @@
 
 #include <utility>
 
+#include "graph/memory.h"
+
 namespace plait::graph {
 
-Object Builder::parameter(const Form& form) { return instantiate(form, program_.function.parameters); }
+Builder::Builder(Host& host, Program& program)
+    : host_(host), program_(program), writer_(program.function), memory_(std::make_unique<Memory>(*this)) {}
+
+Builder::~Builder() = default;
+
+Object Builder::parameter(const Form& form) {
+  Object object = instantiate(form, program_.function.parameters);
+  for_each_object(object, [&](const Object& item) {
+    if (item.is_reference()) memory_->input_tables_.try_emplace(*item.origins.begin(), item.table());
+  });
+  return object;
+}
 
 Object Builder::instantiate(const Form& form, Values& variables) {
   const auto take = [&](ir::Type type, std::optional<ir::Range> range = std::nullopt) {
     return variables.emplace_back(pool().variable(type, range));
   };
   const DType dtype = form.type.dtype;
-  Object object{form.type};
+  Object object{form.type, {}, {}, form.origins};
   if (form.fixed_integer) {
     object.parts = {pool().integer(*form.fixed_integer, dtype)};
   } else if (const auto z = form.fixed_inexact) {
@@ -32,6 +45,8 @@ Object Builder::instantiate(const Form& form, Values& variables) {
     }
     if (form.dense_axis >= 0) program_.function.dense_axes[memory] = form.dense_axis;
     return Object::array(memory, identity, shape, form.type.order, form.type.writeable);
+  } else if (object.is_reference()) {
+    object.parts = {take(ir::kTable)};
   } else if (object.is(Kind::Union)) {
     object.parts = {take({}, ir::Range{0, std::ssize(form.items) - 1})};
   }
@@ -109,6 +124,12 @@ void Builder::check(Value condition, Exit::Reason reason, const Object& exceptio
   }
   writer_.add(ir::Check{condition, exit(reason, exception)});
   path_.facts.assume(condition);
+}
+
+void Builder::refuse_unless(Value condition, std::string_view reason) {
+  condition = known(condition);
+  if (condition.equals(0)) refuse(reason);
+  if (!condition.equals(1)) check(condition, Exit::Reason::Refusal, text(reason));
 }
 
 void Builder::require_small_int(Value fits) {

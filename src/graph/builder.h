@@ -1,4 +1,4 @@
-// Writes the graph of one call, with everything that it calls inlined.
+// Writes the graph of one call, with everything that it calls.
 //
 // The front end drives it from the syntax tree, and the library from NumPy's rules. It knows neither: it
 // offers inputs, checks, branches over objects, and the few array primitives that everything else is made of.
@@ -6,11 +6,13 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string_view>
 #include <vector>
 
 #include "graph/host.h"
+#include "graph/journal.h"
 #include "graph/program.h"
 #include "ir/arithmetic.h"
 #include "ir/facts.h"
@@ -33,15 +35,21 @@ struct ShapeText {
   Values extents;
 };
 
+class Memory;
+
 class Builder {
  public:
   /// Gives the element at some subscripts.
   using Formula = std::function<Value(const Values& subscripts)>;
   using Thunk = std::function<Object()>;
 
-  Builder(Host& host, Program& program) : host_(host), program_(program), writer_(program.function) {}
+  Builder(Host& host, Program& program);
+  Builder(const Builder&) = delete;
+  Builder& operator=(const Builder&) = delete;
+  ~Builder();
 
   [[nodiscard]] Host& host() const { return host_; }
+  [[nodiscard]] Memory& memory() const { return *memory_; }
   [[nodiscard]] ir::Pool& pool() const { return writer_.pool(); }
   [[nodiscard]] ir::Writer& writer() { return writer_; }
   [[nodiscard]] Value integer(Wide number) const { return pool().integer(number); }
@@ -49,6 +57,11 @@ class Builder {
 
   /// The lines that are being run, outermost call first, but for the last, which is `writer().location`.
   std::vector<ir::Location> callers;
+  /// The syntax nodes and unrolled trips that lead here. It is the same each time that a loop is built again.
+  using Route = std::vector<std::uint32_t>;
+  Route route;
+  /// Calls a `Function`, a `Closure` or a `Clause`. The front end supplies it.
+  std::function<Object(const Object& callee, const Call& arguments)> interpret;
 
   // Inputs and exits (builder.cpp).
 
@@ -81,6 +94,9 @@ class Builder {
   /// Ends the call where a Python int would need more than 64 bits.
   void require_small_int(Value fits);
 
+  /// Leaves the call to the interpreter unless the condition holds.
+  void refuse_unless(Value condition, std::string_view reason);
+
   /// `value`, simplified by what the path so far has established.
   [[nodiscard]] Value known(Value value) const { return path_.facts.simplify(value); }
   /// The same for the integers within an object; a union loses the cases that are ruled out.
@@ -96,7 +112,10 @@ class Builder {
   Object join(const std::function<void(Join&)>& body);
 
   /// What loops have learnt of their state, so that a loop within a loop is not widened afresh each time.
-  using Widening = std::optional<Object>;
+  struct Widening {
+    std::optional<Object> outline;
+    Journal::Written written;
+  };
   /// Runs `body(join, counter, state)` until the state's type is stable. The body's paths must end, and those
   /// that jump to the join start the next trip. Gives the state after `trips` trips; without `trips`, never
   /// returns.
@@ -159,9 +178,13 @@ class Builder {
   Objects selection(const Object& mask);
 
  private:
+  friend class Memory;
+  friend class Procedures;
+
   /// What holds only along the path being built.
   struct Path {
     ir::Facts facts;
+    Journal journal;
     /// Masks that have not been written since `selection` saw them: `z[m] = z[m] + c[m]` selects once.
     std::vector<std::pair<Object, Objects>> selections;
   };
@@ -185,6 +208,7 @@ class Builder {
   Program& program_;
   ir::Writer writer_;
   Path path_;
+  std::unique_ptr<Memory> memory_;
   std::map<Source, Object> sources_;
   ir::ValueMap<Values> generated_;  ///< The new arrays, with their strides.
   /// The join of each jump to one that is still open, so that those of an abandoned attempt can be taken
@@ -200,6 +224,7 @@ class Builder::Join {
 
  private:
   friend class Builder;
+  friend class Procedures;
 
   struct Arrival {
     ir::Jump* jump;
@@ -211,6 +236,8 @@ class Builder::Join {
 
   /// Widens a pattern by every arrival, leaving only parts that exist before the join.
   void widen(Object& pattern) const;
+  /// Adds the places that any arrival has changed since `before`, in tables that exist before the join.
+  void add_written(Journal::Written& written, const Journal& before) const;
 
   std::vector<Join*>& jumps_;
   std::ptrdiff_t earlier_jumps_;

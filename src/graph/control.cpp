@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "graph/builder.h"
+#include "graph/memory.h"
 #include "graph/pattern.h"
 #include "ir/traverse.h"
 #include "support/restore.h"
@@ -10,7 +11,7 @@
 namespace plait::graph {
 namespace {
 
-constexpr int kMaxWidenings = 16;
+constexpr int kMaxWidenings = 24;
 constexpr std::size_t kMaxCombinations = 64;
 /// More alternatives than this are told apart by halving.
 constexpr int kMaxTestsInARow = 8;
@@ -98,6 +99,10 @@ void Builder::Join::widen(Object& pattern) const {
   }
 }
 
+void Builder::Join::add_written(Journal::Written& written, const Journal& before) const {
+  for (const Arrival& arrival : arrivals_) arrival.path.journal.add_written(written, before, first_id_);
+}
+
 ir::Block Builder::side_path(const std::function<void()>& body) {
   const Restore path(path_);
   const Restore location(writer_.location);
@@ -153,6 +158,9 @@ Object Builder::merge(Join& join, ir::Block body) {
   if (!selects) {
     writer_.add(ir::Scope{join.label_, merged.variables(), std::move(body)});
     path_.selections.clear();
+    Journal::Written written;
+    join.add_written(written, path_.journal);
+    path_.journal.forget(written);
     return merged.object();
   }
   ir::Rewriter choose([](Value value) { return value; });
@@ -170,17 +178,21 @@ Object Builder::loop(Value trips, const Object& initial, Widening& learnt,
   for (Object& variable : pattern.items) {
     if (variable.is_scalar()) variable.parts = {Value()};
   }
-  if (learnt) widen_to_outline(pattern, *learnt);
+  if (learnt.outline) widen_to_outline(pattern, *learnt.outline);
 
   const std::size_t earlier_jumps = jumps_.size();
   for (int attempt = 0; attempt < kMaxWidenings; ++attempt) {
     Join head(*this);
     const Value counter = trips ? pool().counter(trips) : Value();
     const Instance state(pool(), pattern);
+    const int epoch = memory_->epoch();
+    path_.journal.forget(learnt.written);
     ir::Block block = side_path([&] { body(head, counter, state.object()); });
     const Object assumed = pattern;
+    const std::size_t assumed_written = learnt.written.size();
     head.widen(pattern);
-    if (pattern != assumed) {
+    head.add_written(learnt.written, path_.journal);
+    if (pattern != assumed || learnt.written.size() != assumed_written || memory_->epoch() != epoch) {
       take_back_jumps(earlier_jumps);
       continue;
     }
@@ -190,7 +202,7 @@ Object Builder::loop(Value trips, const Object& initial, Widening& learnt,
     }
     writer_.add(
         ir::Loop{head.label_, counter, state.variables(), state.arguments(initial), std::move(block)});
-    learnt = outline_of(std::move(pattern));
+    learnt.outline = outline_of(std::move(pattern));
     if (!trips) throw PathEnded();
     return state.object();
   }

@@ -3,6 +3,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -11,24 +12,36 @@
 #include <vector>
 
 #include "graph/object.h"
-#include "syntax/tree.h"
+#include "syntax/codes.h"
+
+namespace plait::calls {
+class CallGraph;
+}
 
 namespace plait::graph {
 
 /// A place outside the function that it reads. The host looks there again before each call.
 struct Source {
-  enum class Place : std::uint8_t { Global, Cell, Default, Attribute };
+  enum class Place : std::uint8_t {
+    // Of the function whose handle is the owner.
+    Global,
+    Cell,  ///< The cell itself.
+    Default,
+    Attribute,  ///< Of a module.
+    Member,     ///< Of a class or its bases, `object` and `tuple` aside; as it is stored there.
+    // Of the inputs whose origin has the owner's number. See `Field`.
+    Head,
+    ExactLength,  ///< The head of a list, as a constant unless it is long.
+    Item,
+    Named,
+  };
   Place place;
-  int owner;  ///< The handle of a function, or for an attribute of a module.
+  int owner;
   std::string name;
+  /// An item's index. For a member, the handle of a class after which the search begins.
+  int detail = -1;
 
   auto operator<=>(const Source&) const = default;
-};
-
-struct Definition {
-  syntax::Function syntax;
-  std::string file;
-  std::vector<std::string> free_variables;
 };
 
 /// Thrown by the host, and by the library, for what is not compiled. The builder adds where it was met.
@@ -66,6 +79,7 @@ struct LibraryCall {
   Form arguments;                     ///< A tuple.
   std::vector<std::string> keywords;  ///< Of the last arguments.
   Form result;
+  bool has_effects = false;  ///< As a random generator has, so that the interpreter cannot start afresh.
   std::vector<ir::Location> traceback;  ///< Outermost call first.
 };
 
@@ -76,10 +90,18 @@ class Host {
   Host& operator=(const Host&) = delete;
   virtual ~Host() = default;
 
-  virtual const Definition& definition(int function) = 0;
+  virtual syntax::Codes& codes() = 0;
+  /// The number among `codes()` of a function's code.
+  virtual int code_of(int function) = 0;
+  virtual std::string name_of_code(int code) = 0;
+  /// The call analysis of the function that is being compiled, seeded with its arguments.
+  virtual calls::CallGraph& calls() = 0;
   /// What the source holds now. From then on the host passes it to the compiled code, after the arguments and
   /// earlier sources, and runs that code only while the source has this form.
   virtual Form read(const Source& source) = 0;
+  /// Has the host copy a field of some inputs into their tables before each call, from this row on. Whenever
+  /// it finds a new form there, which may be in a later `read` or `fill`, it asks `number` for that form's.
+  virtual void fill(const Source& source, int row, std::function<int(const Form&)> number) = 0;
 
   /// The form of a library call's result, or what it always raises. `advice` is from the routine's row.
   virtual std::variant<Form, Failure> predict(const LibraryCall& call, std::string_view advice) = 0;
@@ -89,8 +111,11 @@ class Host {
   virtual DType result_type(std::span<const Operand> operands) = 0;
   /// The dtype that a string such as "f4" names.
   virtual DType parse_dtype(std::string_view text) = 0;
-  /// `issubclass`, for classes that are known by name.
-  virtual bool is_subclass(std::string_view derived, std::string_view base) = 0;
+  /// `issubclass`, for classes that are known by handle, or else by name.
+  virtual bool is_subclass(const Type& derived, const Type& base) = 0;
+  bool is_subclass(std::string_view derived, std::string_view base) {
+    return is_subclass(Type{.name = std::string(derived)}, Type{.name = std::string(base)});
+  }
   virtual bool has_attribute(std::string_view class_name, std::string_view attribute) = 0;
   /// 311 for Python 3.11. A few results of arithmetic have changed between versions.
   [[nodiscard]] virtual int python_version() const = 0;

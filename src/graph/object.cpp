@@ -57,6 +57,11 @@ AxisOrder Object::layout() const {
   return all;
 }
 
+bool holds(const Object& object, Kind kind) {
+  return object.is(kind) ||
+         std::ranges::any_of(object.items, [&](const Object& item) { return holds(item, kind); });
+}
+
 Values all_parts(const Object& object) {
   Values parts;
   for_each_object(
@@ -77,17 +82,27 @@ std::string type_name(const Object& object) {
       return is_integer(object.dtype()) ? "int" : (is_float(object.dtype()) ? "float" : "complex");
     case Kind::Scalar: return cat("numpy.", name_of(object.dtype()));
     case Kind::Array: return "numpy.ndarray";
-    case Kind::Tuple: return "tuple";
+    case Kind::Tuple: return object.is_instance() ? object.type.name : "tuple";
+    case Kind::Dict: return "dict";
+    case Kind::Cell: return "cell";
+    case Kind::Super: return "super";
     case Kind::List: return "list";
     case Kind::Slice: return "slice";
     case Kind::Range: return "range";
     case Kind::DType: return "numpy.dtype";
     case Kind::Module: return "module";
     case Kind::Function:
+    case Kind::Closure:
+    case Kind::Clause:
     case Kind::Builtin: return "function";
     case Kind::Method: return "method";
+    case Kind::MutableList:
+    case Kind::Record:
+    case Kind::Partial:
+    case Kind::Descriptor:
     case Kind::Facade:
     case Kind::Iterator: return object.type.name;
+    case Kind::Class:
     case Kind::ExceptionClass: return "type";
     case Kind::Exception: return "Exception";
     case Kind::Unbound:
@@ -99,14 +114,25 @@ std::string type_name(const Object& object) {
 
 std::optional<std::string> class_name(const Object& object) {
   if (object.is_numpy()) return type_name(object);
-  const bool is_builtin =
-      object.is(Kind::None) || (object.kind() >= Kind::String && object.kind() <= Kind::Range);
+  if (object.is_instance()) return std::nullopt;
+  const bool is_builtin = object.is(Kind::None) || object.is(Kind::MutableList) || object.is(Kind::Dict) ||
+                          (object.kind() >= Kind::String && object.kind() <= Kind::Range);
   return is_builtin ? std::optional(cat("builtins.", type_name(object))) : std::nullopt;
 }
 
 Form Form::of(const Object& object) {
-  Form form{object.type};
+  Form form{object.type, {}, object.origins};
   for (const Object& item : object.items) form.items.push_back(of(item));
+  return form;
+}
+
+Form Form::with_small_extents(const Object& object) {
+  Form form{object.type, {}, object.origins};
+  for (const Value extent : object.shape()) {
+    const bool is_small = extent.integer().value_or(ir::kMaxExtent) <= ir::kSmallExtent;
+    form.extents.push_back(is_small ? extent->payload : kAnyExtent);
+  }
+  for (const Object& item : object.items) form.items.push_back(with_small_extents(item));
   return form;
 }
 

@@ -5,6 +5,7 @@
 #include <complex>
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -28,23 +29,37 @@ enum class Kind : std::uint8_t {
   BigInt,  ///< A constant Python int outside int64. A boxed int would be one more case beside these two.
   Scalar,  ///< A NumPy scalar. Parts: its value.
   Array,   ///< Parts: memory, identity, extents.
-  Tuple,
-  List,   ///< Never changed or returned, so that its identity cannot be seen.
-  Slice,  ///< Items: start, stop, step.
-  Range,  ///< Items: start, stop, step.
+  Tuple,   ///< For a named tuple, `handle` is its class.
+  List,    ///< The items that a list has at one moment: what NumPy's routines take and give.
+  Slice,   ///< Items: start, stop, step.
+  Range,   ///< Items: start, stop, step.
   DType,
-  Module,          ///< `handle`.
-  Function,        ///< One that is written in Python. `handle`.
+  Module,    ///< `handle`.
+  Class,     ///< One that is written in Python. `handle`.
+  Function,  ///< One that is written in Python, and exists before the call. `handle`.
+  Closure,   ///< One that the call makes; `handle` is its code. Items: see frontend/closures.cpp.
+  Clause,    ///< One `for` of a comprehension, as a function of its item. Items: see
+             ///< frontend/comprehensions.cpp.
+  Partial,   ///< `name` is "partial" or "method". Items: callee, and tuples of arguments, keywords and their
+             ///< values.
+  Descriptor,      ///< A member of a class, of the sort `name`: see library/python/records.cpp.
+  Super,           ///< Items: class, instance.
   Builtin,         ///< A function or class that is known by its `name`, such as "numpy.sum".
   Method,          ///< Attribute `name` of its one item, waiting to be called.
-  Iterator,        ///< `name` (enumerate, zip or reversed) applied to its items.
+  Iterator,        ///< `name`, such as "zip", applied to its items.
   Facade,          ///< Of the class `name` (flagsobj, finfo or iinfo), whose attributes tell of its one item.
   ExceptionClass,  ///< `handle`, or else `name`.
   Exception,       ///< Items: its class, then the arguments.
   Text,            ///< A message: its items, each formatted as in an f-string, joined.
   Formatted,       ///< A message: what method `name` of its first item, a string, makes of the others.
-  Opaque,          ///< An input that nothing can be done with. `name` says what it is.
-  Union,           ///< One of its items, none of which is a union. Parts: that item's position.
+  // References to what can change. Parts: its table. See memory.h.
+  Cell,
+  MutableList,  ///< `name` is "list", or "tuple" for one whose length is not known.
+  Dict,
+  Record,  ///< An instance of the `Class` with this `handle`.
+
+  Opaque,  ///< An input that nothing can be done with. `name` says what it is.
+  Union,   ///< One of its items, none of which is a union. Parts: that item's position.
 };
 
 struct Type {
@@ -60,6 +75,20 @@ struct Type {
   bool operator==(const Type&) const = default;
 };
 
+/// Where an object that can change may have come from.
+struct Origin {
+  enum class Sort : std::uint8_t {
+    Site,    ///< One place in the compiled code, which may make many.
+    Input,   ///< One of the caller's objects.
+    Inputs,  ///< A group of them, such as the items of a long list.
+  };
+  Sort sort;
+  int number;
+
+  auto operator<=>(const Origin&) const = default;
+};
+using Origins = std::set<Origin>;
+
 struct Object;
 using Objects = std::vector<Object>;
 
@@ -67,6 +96,7 @@ struct Object {
   Type type;
   Values parts;
   Objects items;
+  Origins origins;  ///< Of a reference. Not a part of its type, so that they never make a union.
 
   static Object none() { return {}; }
   static Object of(Kind kind, Objects items = {}, std::string name = {});
@@ -86,6 +116,9 @@ struct Object {
   [[nodiscard]] bool is_scalar() const { return is(Kind::Number) || is(Kind::Scalar); }
   [[nodiscard]] bool is_numpy() const { return is(Kind::Scalar) || is(Kind::Array); }
   [[nodiscard]] bool is_sequence() const { return is(Kind::Tuple) || is(Kind::List); }
+  [[nodiscard]] bool is_reference() const { return kind() >= Kind::Cell && kind() <= Kind::Record; }
+  /// Whether its class is the user's, and so may have methods.
+  [[nodiscard]] bool is_instance() const { return is(Kind::Record) || (is(Kind::Tuple) && type.handle >= 0); }
   /// The value of a Python int or a NumPy integer that is a constant.
   [[nodiscard]] std::optional<Wide> constant() const;
 
@@ -102,6 +135,7 @@ struct Object {
   [[nodiscard]] Value identity() const { return parts[1]; }
   [[nodiscard]] Value extent(int axis) const { return parts[kFirstExtent + axis]; }
   [[nodiscard]] Value tag() const { return parts[0]; }
+  [[nodiscard]] Value table() const { return parts[0]; }
 
   bool operator==(const Object&) const = default;
 
@@ -110,12 +144,23 @@ struct Object {
   static constexpr int kOwnsData = 1;
 };
 
-/// Visits an object and, depth first, every item within it.
+using Keywords = std::vector<std::pair<std::string, Object>>;
+
+/// The arguments of a call, as written.
+struct Call {
+  Objects positional;
+  Keywords keywords;
+};
+
+/// Visits an object (or a form) and, depth first, every item within it.
 template <class ObjectType, class Visit>
 void for_each_object(ObjectType& object, const Visit& visit) {
   visit(object);
   for (auto& item : object.items) for_each_object(item, visit);
 }
+
+/// Whether the object, or any item within it, is of this kind.
+bool holds(const Object& object, Kind kind);
 
 /// The parts of an object and of its items, depth first.
 Values all_parts(const Object& object);
@@ -130,6 +175,7 @@ std::optional<std::string> class_name(const Object& object);
 struct Form {
   Type type;
   std::vector<Form> items;
+  Origins origins;
 
   // What follows is for inputs: the facts that the code is specialised on.
   static constexpr std::int64_t kAnyExtent = -1;
@@ -141,6 +187,10 @@ struct Form {
   std::optional<std::complex<double>> fixed_inexact;
 
   static Form of(const Object& object);
+  /// The same, with the extents that are small constants.
+  static Form with_small_extents(const Object& object);
+
+  bool operator==(const Form&) const = default;
 };
 
 }  // namespace plait::graph

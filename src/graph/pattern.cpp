@@ -10,7 +10,7 @@
 namespace plait::graph {
 namespace {
 
-constexpr std::size_t kMaxCases = 8;
+constexpr std::size_t kMaxCases = 16;
 
 bool same_case(const Object& a, const Object& b) {
   return a.type == b.type && a.items.size() == b.items.size();
@@ -21,6 +21,7 @@ std::span<const Object> cases_of(const Object& object) {
 }
 
 void widen_case(Object& pattern, const Object& object, const SamePart& same) {
+  pattern.origins.insert(object.origins.begin(), object.origins.end());
   for (std::size_t k = 0; k < pattern.parts.size(); ++k) {
     Value& part = pattern.parts[k];
     if (part && !same(part, object.parts[k])) part = {};
@@ -90,6 +91,8 @@ void Instance::fill(Object& pattern) {
     for (Value& extent : std::span(pattern.parts).subspan(Object::kFirstExtent)) {
       fill_with(extent, {}, ir::Range{0, ir::kMaxExtent});
     }
+  } else if (pattern.is_reference()) {
+    fill_with(pattern.parts[0], ir::kTable);
   } else if (pattern.is(Kind::Union)) {
     fill_with(pattern.parts[0], {}, ir::Range{0, std::ssize(pattern.items) - 1});
     // A Python float and a NumPy one share a variable, so that arithmetic on either is one expression.

@@ -1,6 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <set>
+#include <string>
 #include <vector>
 
 #include "graph/host.h"
@@ -21,10 +24,19 @@ struct Exit {
   std::vector<ir::Location> traceback;  ///< Outermost call first.
 };
 
+/// What the rows of a program's tables mean.
+struct Layout {
+  std::vector<Form> forms;  ///< Form 1 comes first.
+  /// The names of the rows after the head, by the handle of a record's class. Dicts share those of -1.
+  std::map<int, std::vector<std::string>> names;
+  std::set<int> written_inputs;  ///< The numbers of the origins whose tables may change.
+};
+
 struct Program {
   ir::Function function;
   std::vector<Exit> exits;
   std::vector<LibraryCall> library_calls;  ///< What each `ir::CallOut` calls.
+  Layout layout;
 };
 
 }  // namespace plait::graph

@@ -266,9 +266,9 @@ struct Launch {
   Value work;
 };
 
-/// A line of a Python function that the host knows by number.
+/// A line of a code object that the host knows by number.
 struct Location {
-  int function = -1;
+  int code = -1;
   int line = 0;
 };
 

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "library/python/iteration.h"
+#include "library/python/records.h"
 
 namespace plait::library {
 namespace {
@@ -36,7 +37,31 @@ void require_finite(Builder& b, Value real) {
 
 }  // namespace
 
+Value is_bound(Builder& b, const Object& object) {
+  if (!object.is(Kind::Union)) return b.pool().boolean(!object.is(Kind::Unbound));
+  const auto unbound = std::ranges::find(object.items, Kind::Unbound, &Object::kind);
+  return unbound == object.items.end() ? b.pool().boolean(true)
+                                       : ne(object.tag(), unbound - object.items.begin());
+}
+
+Object bound_or(Builder& b, const Object& object, const Builder::Thunk& otherwise) {
+  return b.branch(is_bound(b, object), [&] { return b.known(object); }, otherwise);
+}
+
+Object with_plain(Builder& b, const Objects& objects, const std::function<Object(const Objects&)>& use) {
+  const auto open = std::ranges::find(objects, Kind::Union, &Object::kind);
+  if (open == objects.end()) return use(objects);
+  return b.dispatch(*open, [&](const Object& present) {
+    Objects narrowed = objects;
+    narrowed[open - objects.begin()] = present;
+    return with_plain(b, narrowed, use);
+  });
+}
+
 Value truth(Builder& b, const Object& object) {
+  for (const char* method : {"__bool__", "__len__"}) {
+    if (const auto answer = call_special(b, object, method)) return truth(b, *answer);
+  }
   switch (object.kind()) {
     case Kind::Union:
       return b.dispatch(object, [&](const Object& one) { return Object::number(truth(b, one)); }).value();
@@ -46,6 +71,8 @@ Value truth(Builder& b, const Object& object) {
     case Kind::String: return b.pool().boolean(!object.type.name.empty());
     case Kind::Tuple:
     case Kind::List: return b.pool().boolean(!object.items.empty());
+    case Kind::MutableList:
+    case Kind::Dict:
     case Kind::Range: return iterate(b, object).length > 0;
     case Kind::Array: {
       const Value size = product(b.pool(), object.shape());
@@ -62,6 +89,12 @@ Value truth(Builder& b, const Object& object) {
     case Kind::Slice:
     case Kind::DType:
     case Kind::Module:
+    case Kind::Builtin:
+    case Kind::Class:
+    case Kind::Record:
+    case Kind::Closure:
+    case Kind::Partial:
+    case Kind::Method:
     case Kind::Function: return b.pool().boolean(true);
     default: refuse("the truth of a ", type_name(object), " is not compiled");
   }
@@ -73,6 +106,9 @@ bool is_index(const Object& object) {
 }
 
 Value as_index(Builder& b, const Object& object) {
+  if (object.is(Kind::Record) || object.is(Kind::Opaque)) {
+    refuse("a ", type_name(object), " is used as an index or a size");
+  }
   if (object.is(Kind::BigInt)) refuse("an int of more than 64 bits is used as an index or a size");
   if (!is_index(object)) {
     b.raise("TypeError", "'", type_name(object), "' object cannot be interpreted as an integer");

@@ -10,6 +10,12 @@ namespace plait::library {
 
 /// Python's `bool(object)`. Takes unions.
 Value truth(Builder& b, const Object& object);
+/// Whether an object is anything but `Unbound`. Takes unions.
+Value is_bound(Builder& b, const Object& object);
+/// The object, or what `otherwise` gives where it is `Unbound`. Takes unions.
+Object bound_or(Builder& b, const Object& object, const Builder::Thunk& otherwise);
+/// Calls `use` with one case of each object, but leaves the unions within them.
+Object with_plain(Builder& b, const Objects& objects, const std::function<Object(const Objects&)>& use);
 /// `operator.index(object)` as an int64.
 Value as_index(Builder& b, const Object& object);
 /// Whether `as_index` would take it.
@@ -35,6 +41,10 @@ Values as_shape(Builder& b, const Object& object, DType dtype);
 /// A number that has been checked to lie in [0, kMaxExtent], in a form that says so.
 Value as_extent(Value value);
 
+/// Whether it is a tuple, a list or a range. A list whose length is not known has no `items`.
+inline bool is_nested(const Object& object) {
+  return object.is_sequence() || object.is(Kind::Range) || object.is(Kind::MutableList);
+}
 /// An array or a scalar, as it is; for a sequence or a range, a new array as `numpy.array` would make.
 Object as_operand(Builder& b, const Object& object);
 /// `numpy.array(object, dtype)` of a nested tuple or list of scalars and arrays, or of a range. Takes unions

@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "library/convert.h"
 #include "library/numpy/ufunc.h"
+#include "library/python/lists.h"
+#include "library/python/records.h"
 #include "library/tables.h"
 #include "support/error.h"
 
@@ -20,20 +23,24 @@ std::vector<std::string_view> words_of(std::string_view text) {
   }
 }
 
-const Routine* find_routine(std::string_view name) {
+struct Row : Routine {
+  Table::Work work;
+};
+
+const Row* find_routine(std::string_view name) {
   static const auto registry = [] {
-    std::unordered_map<std::string_view, const Routine*> by_name;
+    std::unordered_map<std::string_view, Row> by_name;
     for (const Table& table : all_tables()) {
       for (const Routine& routine : table.routines) {
         for (const std::string_view alias : words_of(routine.names)) {
-          expect(by_name.emplace(alias, &routine).second, cat(alias, " is defined twice"));
+          expect(by_name.emplace(alias, Row{routine, table.work}).second, cat(alias, " is defined twice"));
         }
       }
     }
     return by_name;
   }();
   const auto found = registry.find(name);
-  return found == registry.end() ? nullptr : found->second;
+  return found == registry.end() ? nullptr : &found->second;
 }
 
 /// The name within NumPy of a ufunc that is compiled.
@@ -52,35 +59,68 @@ std::string_view family_of(const Object& object) {
     case Kind::DType: return "dtype";
     case Kind::Slice: return "slice";
     case Kind::Range: return "range";
+    case Kind::Tuple: return "tuple";
+    case Kind::Dict: return "dict";
+    case Kind::String: return "str";
+    case Kind::MutableList:
     case Kind::Facade: return object.type.name;
     case Kind::Builtin: return ufunc_named(object.type.name) ? "ufunc" : std::string_view(object.type.name);
     default: return "object";
   }
 }
 
-const Routine* find_member(const Object& object, std::string_view name) {
-  const Routine* own = find_routine(cat(family_of(object), ".", name));
+const Row* find_member(const Object& object, std::string_view name) {
+  const Row* own = find_routine(cat(family_of(object), ".", name));
   return own == nullptr && object.is_numpy() ? find_routine(cat(".", name)) : own;
 }
 
-/// Calls `use` with no union among the arguments.
-Object with_plain_arguments(Builder& b, const Call& call, const std::function<Object(const Call&)>& use) {
-  Objects all = call.positional;
-  for (const auto& keyword : call.keywords) all.push_back(keyword.second);
-  return b.dispatch_all(all, [&](const Objects& plain) {
+/// Calls `use` with the arguments as a routine takes them.
+Object with_arguments(Builder& b, const Call& call, bool takes_unions, bool takes_references,
+                      const std::function<Object(const Call&)>& use) {
+  const auto use_all = [&](const Objects& all) {
     Call narrowed = call;
-    auto next = plain.begin();
+    auto next = all.begin();
     for (Object& argument : narrowed.positional) argument = *next++;
     for (auto& keyword : narrowed.keywords) keyword.second = *next++;
     return use(narrowed);
-  });
+  };
+  const auto narrow = [&](const Objects& all) {
+    return takes_unions ? use_all(all) : b.dispatch_all(all, use_all);
+  };
+  Objects all = call.positional;
+  for (const auto& keyword : call.keywords) all.push_back(keyword.second);
+  return takes_references ? narrow(all) : with_snapshots(b, all, narrow);
 }
 
-Object invoke(Builder& b, const Routine& routine, std::string_view name, const Call& call) {
-  const auto build = [&](const Call& arguments) {
-    return routine.build(b, Arguments(name, routine.signature, arguments));
-  };
-  return routine.takes_unions ? build(call) : with_plain_arguments(b, call, build);
+Object invoke(Builder& b, const Row& routine, std::string_view name, const Call& call) {
+  return with_arguments(
+      b, call, routine.takes_unions, routine.work == Table::Work::Python,
+      [&](const Call& arguments) { return routine.build(b, Arguments(name, routine.signature, arguments)); });
+}
+
+Object module_attribute(Builder& b, const Object& module, std::string_view name) {
+  Object member = b.read({graph::Source::Place::Attribute, module.type.handle, std::string(name)});
+  if (member.is(Kind::Unbound)) refuse("module ", module.type.name, " has no attribute '", name, "'");
+  if (member.is(Kind::Opaque)) {
+    refuse(module.type.name, ".", name, " is ", member.type.name, ", which is not compiled");
+  }
+  return member;
+}
+
+/// One that the tables have, for a type of Python's or NumPy's own.
+Object builtin_attribute(Builder& b, const Object& owner, std::string_view name) {
+  const Row* member = find_member(owner, name);
+  if (member != nullptr && member->signature == kProperty) {
+    return invoke(b, *member, cat(family_of(owner), ".", name), {{owner}});
+  }
+  if (member != nullptr) return Object::of(Kind::Method, {owner}, std::string(name));
+  // What `object` and `tuple` have begins with underscores, and a named tuple's subclass may have a dict.
+  const auto type = class_name(owner);
+  if (type ? !b.host().has_attribute(*type, name) : owner.is(Kind::Record) && !name.starts_with("__")) {
+    b.raise("AttributeError", "'", type_name(owner), "' object has no attribute '", name, "'");
+  }
+  refuse(owner.type.name.empty() || owner.is(Kind::String) ? type_name(owner) : owner.type.name, ".", name,
+         " is not compiled");
 }
 
 }  // namespace
@@ -165,37 +205,37 @@ bool Arguments::takes(std::string_view parameter) const {
   return std::ranges::count(slots_, parameter, &Slot::name) != 0;
 }
 
-std::vector<std::pair<std::string, Object>> Arguments::keywords(
-    std::initializer_list<std::string_view> parameters) const {
-  std::vector<std::pair<std::string, Object>> passed_on;
+Keywords Arguments::keywords(std::initializer_list<std::string_view> parameters) const {
+  Keywords passed_on;
   for (const std::string_view parameter : parameters) {
     if (passed(parameter)) passed_on.emplace_back(parameter, (*this)[parameter]);
   }
   return passed_on;
 }
 
-Object call(Builder& b, const Object& callee, const Call& arguments) {
+Object call_routine(Builder& b, const Object& callee, const Call& arguments) {
   const std::string& name = callee.type.name;
   if (callee.is(Kind::Method)) {
     // Where paths meet, a method of one object or of another becomes a method of their union.
     return b.dispatch(callee.items.front(), [&](const Object& receiver) {
       Call bound = arguments;
       bound.positional.insert(bound.positional.begin(), receiver);
-      return invoke(b, *find_member(receiver, name), cat(family_of(receiver), ".", name), bound);
+      const Row* method = find_member(receiver, name);
+      if (method == nullptr) refuse(family_of(receiver), ".", name, " is not compiled");
+      return invoke(b, *method, cat(family_of(receiver), ".", name), bound);
     });
   }
-  if (const Routine* routine = find_routine(name)) return invoke(b, *routine, name, arguments);
+  if (const Row* routine = find_routine(name)) return invoke(b, *routine, name, arguments);
   const auto ufunc_name = ufunc_named(name);
   // A row may stand for every ufunc of a module, as "scipy.special.*" does.
-  const Routine* general = ufunc_name ? nullptr : find_routine(cat(name.substr(0, name.rfind('.')), ".*"));
+  const Row* general = ufunc_name ? nullptr : find_routine(cat(name.substr(0, name.rfind('.')), ".*"));
   if (general != nullptr) return invoke(b, *general, name, arguments);
   if (!ufunc_name) refuse(name, " is not compiled");
-  return with_plain_arguments(b, arguments,
-                              [&](const Call& plain) { return call_ufunc(b, *ufunc_name, plain); });
+  return with_arguments(b, arguments, /*takes_unions=*/false, /*takes_references=*/false,
+                        [&](const Call& plain) { return call_ufunc(b, *ufunc_name, plain); });
 }
 
-Object call(Builder& b, std::string_view name, Objects positional,
-            std::vector<std::pair<std::string, Object>> keywords) {
+Object call(Builder& b, std::string_view name, Objects positional, Keywords keywords) {
   return call(b, Object::named(Kind::Builtin, std::string(name)),
               {std::move(positional), std::move(keywords)});
 }
@@ -208,15 +248,10 @@ std::optional<Object> call_method(Builder& b, const Object& object, std::string_
 
 Object get_attribute(Builder& b, const Object& object, std::string_view name) {
   return b.dispatch(object, [&](const Object& owner) {
-    const Routine* member = find_member(owner, name);
-    if (member != nullptr && member->signature == kProperty) {
-      return invoke(b, *member, cat(family_of(owner), ".", name), {{owner}});
-    }
-    if (member != nullptr) return Object::of(Kind::Method, {owner}, std::string(name));
-    if (const auto type = class_name(owner); type && !b.host().has_attribute(*type, name)) {
-      b.raise("AttributeError", "'", type_name(owner), "' object has no attribute '", name, "'");
-    }
-    refuse(owner.is(Kind::Builtin) ? owner.type.name : type_name(owner), ".", name, " is not compiled");
+    if (owner.is(Kind::Module)) return module_attribute(b, owner, name);
+    const bool is_users = owner.is_instance() || owner.is(Kind::Class) || owner.is(Kind::Super);
+    return bound_or(b, is_users ? find_attribute(b, owner, std::string(name)) : Object::of(Kind::Unbound),
+                    [&] { return builtin_attribute(b, owner, name); });
   });
 }
 

@@ -13,6 +13,8 @@
 namespace plait::library {
 
 using graph::Builder;
+using graph::Call;
+using graph::Keywords;
 using graph::Kind;
 using graph::Object;
 using graph::Objects;
@@ -24,12 +26,6 @@ using ir::Op;
 using ir::Value;
 using ir::Values;
 using ir::Wide;
-
-/// The arguments of a call, as written.
-struct Call {
-  Objects positional;
-  std::vector<std::pair<std::string, Object>> keywords;
-};
 
 /// The arguments of a call, by the names in a routine's signature.
 class Arguments {
@@ -48,12 +44,9 @@ class Arguments {
   /// Whether the signature has such a parameter, for a `build` that serves several.
   [[nodiscard]] bool takes(std::string_view parameter) const;
   /// Those of the parameters that were passed, for passing on to another routine.
-  [[nodiscard]] std::vector<std::pair<std::string, Object>> keywords(
-      std::initializer_list<std::string_view> parameters) const;
+  [[nodiscard]] Keywords keywords(std::initializer_list<std::string_view> parameters) const;
   /// Those that went to `**rest`.
-  [[nodiscard]] const std::vector<std::pair<std::string, Object>>& other_keywords() const {
-    return other_keywords_;
-  }
+  [[nodiscard]] const Keywords& other_keywords() const { return other_keywords_; }
 
  private:
   struct Slot {
@@ -65,7 +58,7 @@ class Arguments {
 
   std::string_view routine_;
   std::vector<Slot> slots_;
-  std::vector<std::pair<std::string, Object>> other_keywords_;
+  Keywords other_keywords_;
 };
 
 /// The signature of an attribute that is read and not called. Its one parameter is `self`.
@@ -102,17 +95,18 @@ const std::vector<Table>& all_tables();
 /// The names of a table's routines, in order.
 std::vector<std::string_view> names_in(const Table& table);
 
-/// Calls a `Builtin`, which may be a ufunc, or a `Method`.
+/// Calls anything. Takes unions.
 Object call(Builder& b, const Object& callee, const Call& arguments);
+/// Calls a `Builtin`, which may be a ufunc, or a `Method`.
+Object call_routine(Builder& b, const Object& callee, const Call& arguments);
 /// For writing one routine in terms of another: `call(b, "numpy.sum", {a}, {{"axis", axis}})`.
-Object call(Builder& b, std::string_view name, Objects positional,
-            std::vector<std::pair<std::string, Object>> keywords = {});
+Object call(Builder& b, std::string_view name, Objects positional, Keywords keywords = {});
 
 /// Calls a method that the tables give to the object's type, if there is one.
 std::optional<Object> call_method(Builder& b, const Object& object, std::string_view name,
                                   Objects arguments = {});
 
-/// `object.name`, for any object but a module.
+/// `object.name`.
 Object get_attribute(Builder& b, const Object& object, std::string_view name);
 
 }  // namespace plait::library

@@ -119,11 +119,28 @@ void Heap::recycle(Buffer* buffer) noexcept {
 bool Heap::enlarge(Buffer* buffer, std::size_t bytes) noexcept {
   Buffer* larger = allocate(bytes, false);
   if (larger == nullptr) return false;
-  std::memcpy(larger->data, buffer->data, buffer->capacity);
-  std::swap(larger->data, buffer->data);
-  std::swap(larger->capacity, buffer->capacity);
-  recycle(larger);
+  std::copy_n(buffer->data, buffer->capacity, larger->data);
+  if (buffer->owns_data) {
+    std::swap(larger->data, buffer->data);
+    std::swap(larger->capacity, buffer->capacity);
+    recycle(larger);
+  } else {
+    buffer->data = larger->data;
+    buffer->capacity = larger->capacity;
+  }
   return true;
+}
+
+Buffer* Heap::adopt(std::byte* data, std::size_t bytes) noexcept {
+  make_room(bytes);
+  Buffer* buffer = empty_buffer();
+  if (buffer == nullptr) return nullptr;
+  buffer->references = 1;
+  buffer->data = data;
+  buffer->capacity = bytes;
+  buffer->owns_data = true;
+  bytes_held_ += bytes;
+  return buffer;
 }
 
 std::byte* Heap::detach(Buffer* buffer) noexcept {
@@ -149,16 +166,8 @@ Buffer* Heap::allocate_fresh(std::size_t bytes, bool zeroed) {
     free_oldest_kept();
     data = allocate_data(capacity, zeroed);
   }
-  Buffer* buffer = data != nullptr ? empty_buffer() : nullptr;
-  if (buffer == nullptr) {
-    free_data(data);
-    return nullptr;
-  }
-  buffer->references = 1;
-  buffer->data = data;
-  buffer->capacity = capacity;
-  buffer->owns_data = true;
-  bytes_held_ += capacity;
+  Buffer* buffer = data != nullptr ? adopt(data, capacity) : nullptr;
+  if (buffer == nullptr) free_data(data);
   return buffer;
 }
 

@@ -60,7 +60,12 @@ class Heap {
   /// Takes back a buffer whose count has reached zero. One that was detached is left alone.
   void recycle(Buffer* buffer) noexcept;
 
+  /// A buffer with one reference for data from `allocate_data`. On failure null, and the data stays the
+  /// caller's.
+  Buffer* adopt(std::byte* data, std::size_t bytes) noexcept;
+
   /// Gives a live buffer room for `bytes`, keeping its contents. False if memory has run out.
+  /// One that is not the heap's borrows the room for as long as the heap lives.
   bool enlarge(Buffer* buffer, std::size_t bytes) noexcept;
 
   /// Hands the data of a live buffer to the caller, who frees it with `free_data`.

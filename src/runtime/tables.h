@@ -13,6 +13,9 @@ struct RowHeader {
   /// The slots that repeat the owners of the row's arrays, to each of which it holds a reference.
   std::uint16_t first_owner;
   std::uint16_t owners;
+
+  /// As against a row that is empty, or as the host filled it.
+  [[nodiscard]] bool was_put() const { return first_owner != 0; }
 };
 static_assert(sizeof(RowHeader) == sizeof(Slot));
 

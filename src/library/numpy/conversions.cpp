@@ -27,7 +27,7 @@ Object make_array(Builder& b, const Object& object, std::optional<DType> dtype, 
     }
     return make();
   };
-  if (object.is_sequence() || object.is(Kind::Range)) {
+  if (is_nested(object)) {
     return fresh([&] {
       return b.dispatch(array_from_sequence(b, object, dtype),
                         [&](const Object& a) { return order == 'F' ? copy_of(b, a, a.dtype(), order) : a; });

@@ -30,10 +30,12 @@ bool is_mask(const Object& item) { return item.is(Kind::Array) && item.dtype() =
 
 /// One item of a key, as an integer, a slice, `None`, an ellipsis, or an array of integers or bools.
 Object normalize(Builder& b, const Object& item) {
-  const bool listed = item.is_sequence() || item.is(Kind::Range);
+  const bool listed = is_nested(item);
   if (item.is(Kind::Range)) return array_from_sequence(b, item, DType::Int64);
   const Object plain =
-      listed ? (item.items.empty() ? b.empty(DType::Int64, {b.integer(0)}, {0}) : as_operand(b, item)) : item;
+      listed ? (item.is_sequence() && item.items.empty() ? b.empty(DType::Int64, {b.integer(0)}, {0})
+                                                         : as_operand(b, item))
+             : item;
   if (plain.is(Kind::None) || plain.is(Kind::Ellipsis) || plain.is(Kind::Slice) || plain.is(Kind::BigInt)) {
     return plain;
   }
@@ -211,7 +213,7 @@ class Indexer {
 
 /// The right-hand side of an assignment, as a scalar of the array's dtype or as an array of no higher rank.
 Object prepare_value(Builder& b, const Object& value, const Indexer& target, DType dtype) {
-  const bool listed = value.is_sequence() || value.is(Kind::Range);
+  const bool listed = is_nested(value);
   if (!listed && !value.is(Kind::Array)) {
     const bool just_cast = target.gathers() && value.is(Kind::Scalar) && !is_complex(value.dtype());
     return Object::scalar(just_cast ? cast(value.value(), dtype) : convert_item(b, value, dtype));

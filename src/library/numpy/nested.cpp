@@ -2,15 +2,16 @@
 #include <algorithm>
 
 #include "library/convert.h"
-#include "library/python/iteration.h"
+#include "library/numpy/arrays.h"
+#include "library/python/lists.h"
 
 namespace plait::library {
 namespace {
 
 /// Beyond this many, elements are stored one by one: a chain of selects would cost too much at each.
 constexpr std::size_t kMaxSelected = 4;
-
-bool is_nested(const Object& object) { return object.is_sequence() || object.is(Kind::Range); }
+constexpr std::string_view kRagged =
+    "setting an array element with a sequence. The requested array has an inhomogeneous shape.";
 
 class Nesting {
  public:
@@ -76,7 +77,9 @@ class Nesting {
       }
       return;
     }
-    if (object.is(Kind::Range)) refuse("a range within a sequence is made into an array");
+    if (object.is(Kind::Range) || object.is(Kind::MutableList)) {
+      return gather(as_operand(b_, object), position);
+    }
     if (!object.is_scalar() && !object.is(Kind::Array) && !object.is_sequence() && !object.is(Kind::BigInt) &&
         !object.is(Kind::Union)) {
       refuse("a ", type_name(object), " is made into an array");
@@ -93,10 +96,7 @@ class Nesting {
     ragged(axis < shape_.size() ? eq(shape_[axis], extent) : b_.pool().boolean(false));
   }
 
-  void ragged(Value regular) {
-    b_.require(regular, "ValueError",
-               "setting an array element with a sequence. The requested array has an inhomogeneous shape.");
-  }
+  void ragged(Value regular) { b_.require(regular, "ValueError", kRagged); }
 
   Builder& b_;
   Values shape_;
@@ -119,11 +119,45 @@ Object array_from_range(Builder& b, const Object& range, std::optional<DType> dt
       numbers.length > 0, [&] { return make(DType::Int64); }, [&] { return make(DType::Float64); });
 }
 
+/// For a list whose items are not known.
+Object array_from_list(Builder& b, const Object& list, DType dtype) {
+  const Sequence items = iterate_list(b, list);
+  const auto with_row = [&](Value position, const std::function<Object(const Object&)>& use) {
+    return with_snapshots(b, {items.item(position)}, [&](const Objects& item) {
+      const Object row = b.dispatch(item[0], [&](const Object& plain) {
+        if (is_nested(plain)) return array_from_sequence(b, plain, dtype);
+        return plain.is(Kind::Array) ? plain : Object::scalar(convert_item(b, plain, dtype));
+      });
+      return b.dispatch(row, use);
+    });
+  };
+  const auto shape_of = [](const Object& row) { return Object::integers(row.shape()); };
+  const Object row_shape = b.branch(
+      items.length > 0, [&] { return with_row(b.integer(0), shape_of); }, [] { return Object::tuple({}); });
+  return b.dispatch(row_shape, [&](const Object& extents) {
+    Values shape;
+    for (const Object& extent : extents.items) shape.push_back(as_extent(extent.value()));
+    Object array = b.empty(dtype, ir::concatenate({items.length}, shape), ir::c_order(shape.size() + 1));
+    for_each_item(b, count_to(items.length), [&](const Object& k) {
+      with_row(k.value(), [&](const Object& row) {
+        b.require(same_shape(b, row.shape(), shape), "ValueError", kRagged);
+        b.scatter(
+            array, shape, ir::c_order(shape.size()),
+            [&](const Values& at) { return ir::concatenate({k.value()}, at); },
+            [&](const Values& at) { return cast(row.at(at), dtype); });
+        return Object::none();
+      });
+    });
+    return array;
+  });
+}
+
 }  // namespace
 
 Object array_from_sequence(Builder& b, const Object& sequence, std::optional<DType> dtype) {
   const auto make = [&](const Objects& cases) {
     if (cases[0].is(Kind::Range)) return array_from_range(b, cases[0], dtype);
+    if (cases[0].is(Kind::MutableList)) return array_from_list(b, cases[0], dtype.value_or(cases[0].dtype()));
     for_each_object(cases[0], [&](const Object& item) {
       if (!dtype && item.is(Kind::BigInt)) {
         refuse("an int of more than 64 bits is made into an array without a dtype");
@@ -134,19 +168,22 @@ Object array_from_sequence(Builder& b, const Object& sequence, std::optional<DTy
                       [&](const Object& element) { return Nesting(nesting).build(element.dtype()); });
   };
   // Unions of scalars are taken one at a time, since there may be many.
-  return b.dispatch_all({sequence}, make, [](const Object& cases) {
+  const auto is_mixed = [](const Object& cases) {
     return !std::ranges::all_of(cases.items, &Object::is_scalar);
-  });
+  };
+  return with_snapshots(b, {sequence},
+                        [&](const Objects& taken) { return b.dispatch_all(taken, make, is_mixed); });
 }
 
 Object as_operand(Builder& b, const Object& object) {
   if (object.is_scalar() || object.is(Kind::Array) || object.is(Kind::BigInt)) return object;
   if (!is_nested(object)) refuse("a ", type_name(object), " is used as an array");
   const Object array = array_from_sequence(b, object);
-  if (array.is(Kind::Union)) {
-    refuse("a ", type_name(object), " whose dtype depends on the data is used as an array");
-  }
-  return array;
+  if (!array.is(Kind::Union)) return array;
+  // The first is the likeliest: the others come from a list within that is empty, or whose types are mixed.
+  b.refuse_unless(eq(array.tag(), 0),
+                  cat("a ", type_name(object), " whose type depends on the data is used as an array"));
+  return b.known(array.items[0]);
 }
 
 }  // namespace plait::library

@@ -13,29 +13,28 @@ namespace {
 
 using ir::Reduction;
 using syntax::BinaryOperator;
-using Step = std::function<Object(const Object& state, const Object& item)>;
 
 /// From this version on, `sum` of Python's floats carries its rounding errors along.
 constexpr int kCompensatedSumVersion = 312;
+/// From this one on, those from the ints among them too.
+constexpr int kCompensatedIntegersVersion = 314;
 
-/// Combines the items after the first into `state`. Requires: there is a first.
-Object fold_rest(Builder& b, const Sequence& items, Object state, const Step& step) {
-  if (const auto count = items.length.integer(); count && (items.is_listed || *count <= ir::kSmallExtent)) {
-    for (int k = 1; k < *count; ++k) state = step(state, items.item(b.integer(k)));
-    return state;
-  }
-  Builder::Widening learnt;
-  const auto trip = [&](Builder::Join& next, Value counter, const Object& carried) {
-    b.jump(next, Object::tuple({step(carried.items[0], items.item(counter + 1))}));
-  };
-  return b.loop(max(items.length - 1, 0), Object::tuple({state}), learnt, trip).items[0];
+Sequence but_first(const Sequence& items) {
+  return {max(items.length - 1, 0), [items](Value k) { return items.item(k + 1); }, items.is_listed};
 }
 
-/// The first step is taken apart, because it is where a start such as `0` takes on the items' type.
-Object fold(Builder& b, const Object& iterable, const Object& start, const Step& step) {
+/// Whether the first item costs so little that it can have code of its own.
+bool is_stored(const Object& iterable) {
+  return is_sequential(iterable) && !iterable.is(Kind::Iterator) && !iterable.is(Kind::MutableList);
+}
+
+/// As `fold`, with the first step apart: that is where a start such as `0` takes on the items' type.
+Object fold_from(Builder& b, const Object& iterable, const Object& start, const Step& step) {
+  if (!is_stored(iterable)) return fold(b, iterable, start, step);
   const Sequence items = iterate(b, iterable);
   return b.branch(
-      items.length > 0, [&] { return fold_rest(b, items, step(start, items.item(b.integer(0))), step); },
+      items.length > 0,
+      [&] { return fold(b, but_first(items), step(start, items.item(b.integer(0))), step); },
       [&] { return start; });
 }
 
@@ -58,6 +57,22 @@ Object better_of(Builder& b, bool greatest, const Object& best, const Object& it
   return b.branch(wins, [&] { return item; }, [&] { return best; });
 }
 
+/// The best item of any iterable, or `Unbound`.
+Object best_by_key(Builder& b, bool greatest, const Object& iterable, const Object& key) {
+  const auto step = [&](const Object& leader, const Object& item) {
+    const Object entry =
+        key.is(Kind::None) ? Object::tuple({item}) : Object::tuple({call(b, key, {{item}}), item});
+    return b.dispatch(leader, [&](const Object& best) {
+      if (best.is(Kind::Unbound)) return Object(entry);
+      const Object wins = compare(b, greatest ? syntax::CompareOperator::Gt : syntax::CompareOperator::Lt,
+                                  entry.items[0], best.items[0]);
+      return b.branch(truth(b, wins), [&] { return Object(entry); }, [&] { return best; });
+    });
+  };
+  return b.dispatch(fold(b, iterable, Object::of(Kind::Unbound), step),
+                    [](const Object& best) { return best.is(Kind::Unbound) ? best : best.items.back(); });
+}
+
 Object build_extreme(Builder& b, const Arguments& arguments) {
   const bool greatest = arguments.routine() == "builtins.max";
   const std::string_view name = greatest ? "max" : "min";
@@ -66,53 +81,56 @@ Object build_extreme(Builder& b, const Arguments& arguments) {
     refuse(name, "() is called with the wrong arguments");
   }
 
+  const auto otherwise = [&] {
+    if (!arguments.passed("default")) b.raise("ValueError", name, "() arg is an empty sequence");
+    return arguments["default"];
+  };
   return b.dispatch(given.size() == 1 ? given[0] : arguments["items"], [&](const Object& iterable) {
+    if (arguments.has("key") || !is_stored(iterable)) {
+      return bound_or(b, best_by_key(b, greatest, iterable, arguments["key"]), otherwise);
+    }
     const Sequence items = iterate(b, iterable);
     const auto search = [&] {
       if (is_vector(iterable) && is_integer(iterable.dtype())) {
         return Object::scalar(
             reduce_vector(b, greatest ? Reduction::Maximum : Reduction::Minimum, iterable, iterable.dtype()));
       }
-      return fold_rest(b, items, items.item(b.integer(0)), [&](const Object& best, const Object& item) {
-        return better_of(b, greatest, best, item);
-      });
+      return fold(b, but_first(items), items.item(b.integer(0)),
+                  [&](const Object& best, const Object& item) { return better_of(b, greatest, best, item); });
     };
-    if (arguments.passed("default")) {
-      return b.branch(items.length > 0, search, [&] { return arguments["default"]; });
-    }
-    b.require(items.length > 0, "ValueError", name, "() arg is an empty sequence");
-    return search();
+    return b.branch(items.length > 0, search, otherwise);
   });
 }
 
-bool may_be_python_inexact(const Object& object) {
-  if (object.is(Kind::Union)) return std::ranges::any_of(object.items, may_be_python_inexact);
-  return object.is(Kind::Number) && is_inexact(object.dtype());
+bool is_python_float(const Object& object) { return object.is(Kind::Number) && is_float(object.dtype()); }
+
+/// A sum and the rounding errors that have been lost from it, as one number.
+Object corrected(const Object& total, Value lost) {
+  return is_python_float(total)
+             ? Object::number(select(ne(lost, 0) & is_finite(lost), total.value() + lost, total.value()))
+             : total;
 }
 
-/// Neumaier's summation, as CPython does it from the first float on.
-Object compensated_sum(Builder& b, const Object& start, const Objects& items) {
-  const auto is_python_float = [](const Object& item) {
-    return item.is(Kind::Number) && is_float(item.dtype());
+/// Neumaier's summation, which CPython uses for as long as it adds its own floats.
+Object compensated_sum(Builder& b, const Object& iterable, const Object& start) {
+  const Object zero = Object::number(b.pool().real(0));
+  const auto add = [&](const Object& state, const Object& next) {
+    const Value lost = state.items[1].value();
+    return with_plain(b, {state.items[0], next}, [&](const Objects& both) {
+      const Object& item = both[1];
+      if (!is_python_float(both[0]) || !item.is(Kind::Number) || is_complex(item.dtype())) {
+        return Object::tuple({binary(b, BinaryOperator::Add, corrected(both[0], lost), item), zero});
+      }
+      const Value sum = both[0].value();
+      const Value x = cast(item.value(), DType::Float64);
+      const Value error = select(absolute(sum) >= absolute(x), (sum - (sum + x)) + x, (x - (sum + x)) + sum);
+      const bool counts = is_python_float(item) || b.host().python_version() >= kCompensatedIntegersVersion;
+      return Object::tuple({Object::number(sum + x), Object::number(counts ? lost + error : lost)});
+    });
   };
-  Object total = start;
-  auto next = items.begin();
-  // One addition alone has nothing to compensate.
-  while (next != items.end() && (!may_be_python_inexact(total) || next + 1 == items.end())) {
-    total = binary(b, BinaryOperator::Add, total, *next++);
-  }
-  if (next == items.end()) return total;
-  if (!is_python_float(total) || !std::all_of(next, items.end(), is_python_float)) {
-    refuse("sum() of Python floats among numbers of other types is not compiled");
-  }
-  Value sum = total.value();
-  Value lost = like(sum, 0);
-  for (; next != items.end(); ++next) {
-    const Value x = next->value();
-    lost = lost + select(absolute(sum) >= absolute(x), (sum - (sum + x)) + x, (x - (sum + x)) + sum);
-    sum = sum + x;
-  }
-  return Object::number(select(ne(lost, 0) & is_finite(lost), sum + lost, sum));
+  const Object last = fold_from(b, iterable, Object::tuple({start, zero}), add);
+  return b.dispatch(last.items[0],
+                    [&](const Object& total) { return corrected(total, last.items[1].value()); });
 }
 
 Object start_of(Builder& b, const Arguments& arguments, int usual) {
@@ -123,11 +141,10 @@ Object build_sum(Builder& b, const Arguments& arguments) {
   const Object start = start_of(b, arguments, 0);
   if (start.is(Kind::String)) b.raise("TypeError", "sum() can't sum strings [use ''.join(seq) instead]");
   return b.dispatch(arguments["iterable"], [&](const Object& iterable) {
-    if (b.host().python_version() >= kCompensatedSumVersion && iterate(b, iterable).is_listed) {
-      const Objects items = items_of(b, iterable);
-      if (std::ranges::any_of(items, may_be_python_inexact)) return compensated_sum(b, start, items);
+    if (b.host().python_version() >= kCompensatedSumVersion && !iterable.is(Kind::Array)) {
+      return compensated_sum(b, iterable, start);
     }
-    return fold(b, iterable, start, [&](const Object& total, const Object& item) {
+    return fold_from(b, iterable, start, [&](const Object& total, const Object& item) {
       return binary(b, BinaryOperator::Add, total, item);
     });
   });
@@ -135,7 +152,7 @@ Object build_sum(Builder& b, const Arguments& arguments) {
 
 Object build_prod(Builder& b, const Arguments& arguments) {
   return b.dispatch(arguments["iterable"], [&](const Object& iterable) {
-    return fold(b, iterable, start_of(b, arguments, 1), [&](const Object& total, const Object& item) {
+    return fold_from(b, iterable, start_of(b, arguments, 1), [&](const Object& total, const Object& item) {
       return binary(b, BinaryOperator::Mult, total, item);
     });
   });
@@ -162,7 +179,7 @@ Object build_search(Builder& b, const Arguments& arguments) {
 }
 
 constexpr Routine kRoutines[] = {
-    {"builtins.min builtins.max", "*items, default=", build_extreme, true},
+    {"builtins.min builtins.max", "*items, default=, key=", build_extreme, true},
     {"builtins.sum", "iterable, /, start=", build_sum, true},
     {"math.prod", "iterable, /, *, start=", build_prod, true},
     {"builtins.any builtins.all", "iterable, /", build_search, true},

@@ -2,9 +2,11 @@
 #include "library/convert.h"
 #include "library/numpy/ufunc.h"
 #include "library/python/iteration.h"
+#include "library/python/lists.h"
 #include "library/python/numbers.h"
 #include "library/python/operands.h"
 #include "library/python/operators.h"
+#include "library/python/records.h"
 
 namespace plait::library {
 namespace {
@@ -14,30 +16,17 @@ using syntax::CompareOperator;
 /// Whether the object is one of a kind for which equal means identical.
 bool is_singular(const Object& object) {
   return object.is(Kind::None) || object.is(Kind::Ellipsis) || object.is(Kind::Module) ||
-         object.is(Kind::Function) || object.is(Kind::Builtin) || object.is(Kind::ExceptionClass);
+         object.is(Kind::Function) || object.is(Kind::Builtin) || object.is(Kind::ExceptionClass) ||
+         object.is(Kind::Class);
 }
 
 Value identical(Builder& b, const Object& x, const Object& y) {
   if (is_singular(x) || is_singular(y) || x.kind() != y.kind()) return b.pool().boolean(x.type == y.type);
+  if (x.is_reference()) return x.type == y.type ? b.memory().identical(x, y) : b.pool().boolean(false);
   if (x.is(Kind::Array)) return eq(x.identity(), y.identity());
   if (x.is_scalar() && x.dtype() != y.dtype()) return b.pool().boolean(false);
   if (x.is_scalar() && x.dtype() == DType::Bool) return eq(x.value(), y.value());
   refuse("`is` between two objects of type ", type_name(x), " is not compiled");
-}
-
-/// Equality as a container tests it, which takes identity for equality.
-Value same_item(Builder& b, const Object& x, const Object& y) {
-  const auto may_differ_from_itself = [](const Object& object) {
-    bool may = false;
-    for_each_object(object, [&](const Object& one) {
-      may |= one.is(Kind::Array) || (one.is_scalar() && !is_nan(one.value()).equals(0));
-    });
-    return may;
-  };
-  if (may_differ_from_itself(x) && may_differ_from_itself(y)) {
-    refuse("containers of floats or arrays are compared");
-  }
-  return truth(b, compare(b, CompareOperator::Eq, x, y));
 }
 
 Object compare_sequences(Builder& b, CompareOperator op, std::span<const Object> x,
@@ -55,17 +44,43 @@ Object compare_sequences(Builder& b, CompareOperator op, std::span<const Object>
       });
 }
 
-Value is_among(Builder& b, const Object& wanted, std::span<const Object> items) {
-  if (items.empty()) return b.pool().boolean(false);
+/// For lists and tuples, at least one of which is a `MutableList`.
+Object compare_lists(Builder& b, CompareOperator op, const Object& x, const Object& y) {
+  return b.join([&](Builder::Join& end) {
+    for_each_item(b, call(b, "builtins.zip", {x, y}), [&](const Object& pair) {
+      b.branch(same_item(b, pair.items[0], pair.items[1]), Object::none, [&]() -> Object {
+        const bool orders = op != CompareOperator::Eq && op != CompareOperator::NotEq;
+        b.jump(end, orders ? compare(b, op, pair.items[0], pair.items[1])
+                           : b.boolean(op == CompareOperator::NotEq));
+        throw graph::PathEnded();
+      });
+    });
+    b.jump(end,
+           number_compare(b, op, Object::number(iterate(b, x).length), Object::number(iterate(b, y).length)));
+  });
+}
+
+Value is_among(Builder& b, const Object& wanted, const Object& iterable) {
   return b
-      .branch(
-          same_item(b, items.front(), wanted), [&] { return b.boolean(true); },
-          [&] { return Object::number(is_among(b, wanted, items.subspan(1))); })
+      .join([&](Builder::Join& end) {
+        for_each_item(b, iterable, [&](const Object& item) {
+          b.branch(~same_item(b, item, wanted), Object::none, [&]() -> Object {
+            b.jump(end, b.boolean(true));
+            throw graph::PathEnded();
+          });
+        });
+        b.jump(end, b.boolean(false));
+      })
       .value();
 }
 
 Value is_in(Builder& b, const Object& wanted, const Object& container) {
-  if (container.is_sequence()) return is_among(b, wanted, container.items);
+  if (const auto answer = call_special(b, container, "__contains__", {{wanted}})) return truth(b, *answer);
+  if (const auto answer = call_method(b, container, "__contains__", {wanted})) return answer->value();
+  if (container.is_sequence() || container.is(Kind::MutableList) || container.is(Kind::Iterator) ||
+      container.type.name == "dict_keys") {
+    return is_among(b, wanted, container);
+  }
   if (container.is(Kind::Array)) {
     return truth(b, call(b, "numpy.any", {compare(b, CompareOperator::Eq, container, wanted)}));
   }
@@ -86,8 +101,10 @@ bool are_equal(Builder& b, const Object& x, const Object& y) {
   }
   const auto is_simple = [](const Object& one) { return is_singular(one) || one.is(Kind::String); };
   const auto is_data = [&](const Object& one) {
-    return is_simple(one) || is_python_number(one) || one.is_sequence();
+    return is_simple(one) || is_python_number(one) || one.is_sequence() || one.is(Kind::MutableList) ||
+           one.is(Kind::Dict);
   };
+  if (x.is(Kind::Dict) && y.is(Kind::Dict)) refuse("comparing two dicts is not compiled");
   const bool scalar_with_none =
       (x.is(Kind::Scalar) && y.is(Kind::None)) || (x.is(Kind::None) && y.is(Kind::Scalar));
   if (!scalar_with_none && (!is_data(x) || !is_data(y))) {
@@ -96,20 +113,59 @@ bool are_equal(Builder& b, const Object& x, const Object& y) {
   return x.type == y.type;
 }
 
+/// For operands of which one is an instance. A dataclass's `__eq__` has no source, and is refused.
+std::optional<Object> overloaded_compare(Builder& b, CompareOperator op, const Object& x, const Object& y) {
+  constexpr std::string_view kMethods[] = {"__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__"};
+  constexpr std::string_view kMirrored[] = {"__eq__", "__ne__", "__gt__", "__ge__", "__lt__", "__le__"};
+  const bool has_record = x.is(Kind::Record) || y.is(Kind::Record);
+  if ((x.is_numpy() && has_record) ||
+      (x.is_instance() && y.is_instance() && x.type != y.type && b.host().is_subclass(y.type, x.type))) {
+    refuse("comparing a ", type_name(x), " with a ", type_name(y), " is not compiled");
+  }
+  for (const bool is_mirrored : {false, true}) {
+    const Object& self = is_mirrored ? y : x;
+    const Call other{{is_mirrored ? x : y}};
+    if (auto result =
+            call_special(b, self, (is_mirrored ? kMirrored : kMethods)[static_cast<int>(op)], other)) {
+      return result;
+    }
+    if (op != CompareOperator::NotEq || !self.is(Kind::Record)) continue;
+    if (const auto equal = call_special(b, self, "__eq__", other)) return Object::number(~truth(b, *equal));
+  }
+  if (!has_record || op > CompareOperator::NotEq || y.is_numpy() || x.is(Kind::Opaque) ||
+      y.is(Kind::Opaque)) {
+    return std::nullopt;
+  }
+  return Object::number(eq(identical(b, x, y), op == CompareOperator::Eq));
+}
+
 Object compare_plain(Builder& b, CompareOperator op, const Object& x, const Object& y) {
   if (const auto numbers = as_python_numbers(x, y)) {
     const bool orders = op != CompareOperator::Eq && op != CompareOperator::NotEq;
     // A complex number declines to be ordered, and then NumPy's float is asked.
     if (!orders || !y.is_numpy()) return number_compare(b, op, numbers->first, numbers->second);
   }
+  if (auto result = x.is_instance() || y.is_instance() ? overloaded_compare(b, op, x, y) : std::nullopt) {
+    return std::move(*result);
+  }
   if (x.is_sequence() && x.kind() == y.kind()) return compare_sequences(b, op, x.items, y.items);
-  const auto is_numeric = [](const Object& one) {
-    return one.is_numpy() || is_python_number(one) || one.is_sequence();
+  const auto is_tuple = [](const Object& one) { return one.is(Kind::Tuple) || one.type.name == "tuple"; };
+  const auto is_listing = [](const Object& one) { return one.is_sequence() || one.is(Kind::MutableList); };
+  if (is_listing(x) && is_listing(y) && is_tuple(x) == is_tuple(y)) return compare_lists(b, op, x, y);
+  if (x.is(Kind::String) && y.is(Kind::String)) {
+    return number_compare(b, op, Object::number(b.integer(x.type.name.compare(y.type.name))),
+                          Object::number(b.integer(0)));
+  }
+  const auto is_numeric = [&](const Object& one) {
+    return one.is_numpy() || is_python_number(one) || is_listing(one);
   };
   if ((x.is_numpy() || y.is_numpy()) && is_numeric(x) && is_numeric(y)) {
     constexpr std::string_view kUfuncs[] = {"equal",      "not_equal", "less",
                                             "less_equal", "greater",   "greater_equal"};
-    return ufunc(b, kUfuncs[static_cast<int>(op)], {as_operand(b, x), as_operand(b, y)});
+    const std::string_view name = kUfuncs[static_cast<int>(op)];
+    return with_snapshots(b, {x, y}, [&](const Objects& both) {
+      return ufunc(b, name, {as_operand(b, both[0]), as_operand(b, both[1])});
+    });
   }
   if (op == CompareOperator::Eq || op == CompareOperator::NotEq) {
     return b.boolean(are_equal(b, x, y) == (op == CompareOperator::Eq));
@@ -122,6 +178,23 @@ Object compare_plain(Builder& b, CompareOperator op, const Object& x, const Obje
 }
 
 }  // namespace
+
+Value same_item(Builder& b, const Object& left, const Object& right) {
+  const auto test = [&](const Objects& both) {
+    const Object& x = both[0];
+    const Object& y = both[1];
+    if (x.is_scalar() && x.type == y.type) {
+      b.refuse_unless(~(is_nan(x.value()) & is_nan(y.value())),
+                      "a container compares two NaNs, which may be one object");
+    }
+    const Value is_same =
+        x.is(Kind::Array) || x.is_reference() ? identical(b, x, y) : b.pool().boolean(false);
+    return b.branch(
+        is_same, [&] { return b.boolean(true); },
+        [&] { return Object::number(truth(b, compare(b, CompareOperator::Eq, x, y))); });
+  };
+  return with_plain(b, {left, right}, test).value();
+}
 
 Object compare(Builder& b, CompareOperator op, const Object& left, const Object& right) {
   if (op <= CompareOperator::GtE) {

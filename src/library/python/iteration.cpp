@@ -4,7 +4,10 @@
 
 #include "library/convert.h"
 #include "library/numpy/indexing.h"
+#include "library/python/dicts.h"
+#include "library/python/lists.h"
 #include "library/python/numbers.h"
+#include "library/python/records.h"
 
 namespace plait::library {
 namespace {
@@ -39,7 +42,17 @@ Sequence iterate_items(Builder& b, const Objects& items) {
   return {b.integer(std::ssize(items)), item, true};
 }
 
-Sequence iterate_zip(Builder& b, const Objects& iterables) {
+Objects characters_of(std::string_view text) {
+  Objects characters;
+  for (const char byte : text) {
+    const bool continues = (byte & 0xC0) == 0x80;
+    if (!continues) characters.push_back(Builder::text(""));
+    characters.back().type.name += byte;
+  }
+  return characters;
+}
+
+Sequence iterate_zip(Builder& b, std::span<const Object> iterables) {
   std::vector<Sequence> parts;
   Sequence zipped{b.integer(iterables.empty() ? 0 : highest(DType::Int64))};
   for (const Object& iterable : iterables) {
@@ -52,28 +65,88 @@ Sequence iterate_zip(Builder& b, const Objects& iterables) {
     for (const Sequence& part : parts) items.push_back(part.item(position));
     return Object::tuple(std::move(items));
   };
+  if (std::ranges::none_of(parts, [](const Sequence& part) { return static_cast<bool>(part.has); })) {
+    return zipped;
+  }
+  zipped.has = [parts](Value position) {
+    Value all = position.pool().boolean(true);
+    for (const Sequence& part : parts) all = all & (part.has ? part.has(position) : position < part.length);
+    return all;
+  };
   return zipped;
 }
 
+Object successor(Builder& b, const Object& count, Value distance) {
+  return number_binary(b, syntax::BinaryOperator::Add, count, Object::number(distance));
+}
+
 Sequence iterate_iterator(Builder& b, const Object& iterator) {
-  if (iterator.type.name == "zip") return iterate_zip(b, iterator.items);
-  Sequence outer = iterate(b, iterator.items[0]);
-  if (iterator.type.name == "reversed") {
-    outer.item = [inner = outer](Value position) { return inner.item(inner.length - 1 - position); };
-    return outer;
+  const std::string& name = iterator.type.name;
+  if (!is_sequential(iterator)) {
+    refuse("an iterator that filters or nests is compiled only where it is consumed directly");
   }
-  outer.item = [&b, inner = outer, start = iterator.items[1]](Value position) {
-    return Object::tuple({number_binary(b, syntax::BinaryOperator::Add, start, Object::number(position)),
-                          inner.item(position)});
-  };
+  if (name == "zip") return iterate_zip(b, iterator.items);
+  const Sequence inner = iterate(b, iterator.items[0]);
+  Sequence outer = inner;
+  if (name == "reversed") {
+    outer.item = [inner](Value position) { return inner.item(inner.length - 1 - position); };
+    if (inner.has) {
+      outer.has = [inner](Value position) {
+        return (position < inner.length) & inner.has(inner.length - 1 - position);
+      };
+    }
+  } else if (name == "enumerate") {
+    outer.item = [&b, inner, start = iterator.items[1]](Value position) {
+      return Object::tuple({successor(b, start, position), inner.item(position)});
+    };
+  } else if (name != "iter") {
+    outer.item = [&b, inner, iterator](Value position) {
+      const Object item = inner.item(position);
+      return call(b, iterator.items[1],
+                  {iterator.type.name == "starmap" ? items_of(b, item) : Objects{item}});
+    };
+  }
   return outer;
 }
 
+Object fold_iterator(Builder& b, const Object& iterator, const Object& start, const Step& step) {
+  const std::string& name = iterator.type.name;
+  const auto over_inner = [&](const Object& state, const Step& inner) {
+    return fold(b, iterator.items[0], state, inner);
+  };
+  if (name == "zip") return fold(b, iterate(b, iterator), start, step);
+  if (name == "enumerate") {
+    const auto counted = [&](const Object& both, const Object& item) {
+      const Object& count = both.items[1];
+      return Object::tuple(
+          {step(both.items[0], Object::tuple({count, item})), successor(b, count, b.integer(1))});
+    };
+    return over_inner(Object::tuple({start, iterator.items[1]}), counted).items[0];
+  }
+  return over_inner(start, [&](const Object& state, const Object& item) {
+    if (name == "iter") return step(state, item);
+    if (name == "chain") return fold(b, item, state, step);
+    if (name == "map") return step(state, call(b, iterator.items[1], {{item}}));
+    if (name == "starmap") return step(state, call(b, iterator.items[1], {items_of(b, item)}));
+    const Value is_kept =
+        name == "sift"
+            ? is_bound(b, item)
+            : truth(b, iterator.items[1].is(Kind::None) ? item : call(b, iterator.items[1], {{item}}));
+    return b.branch(is_kept, [&] { return step(state, b.known(item)); }, [&] { return state; });
+  });
+}
+
 /// Raises now what making an iterator of each would raise.
-Object make_iterator(Builder& b, std::string name, const Objects& iterables, Objects more = {}) {
-  for (const Object& iterable : iterables) iterate(b, iterable);
-  more.insert(more.begin(), iterables.begin(), iterables.end());
-  return Object::of(Kind::Iterator, std::move(more), std::move(name));
+Object make_iterator(Builder& b, std::string name, const Objects& iterables, const Objects& more = {}) {
+  const auto make = [&](Objects items) {
+    for (Object& iterable : items) {
+      if (iterable.is(Kind::Record)) iterable = iterable_of(b, iterable);
+      if (!iterable.is(Kind::Iterator)) iterate(b, iterable);
+    }
+    items.insert(items.end(), more.begin(), more.end());
+    return Object::of(Kind::Iterator, std::move(items), name);
+  };
+  return with_plain(b, iterables, make);
 }
 
 Object build_range(Builder& b, const Arguments& arguments) {
@@ -86,12 +159,15 @@ Object build_range(Builder& b, const Arguments& arguments) {
 }
 
 Object build_enumerate(Builder& b, const Arguments& arguments) {
-  const Value start = arguments.passed("start") ? as_index(b, arguments["start"]) : b.integer(0);
-  return make_iterator(b, "enumerate", {arguments["iterable"]}, {Object::number(start)});
+  const auto index = [&](const Object& start) { return Object::number(as_index(b, start)); };
+  const Object start =
+      arguments.passed("start") ? b.dispatch(arguments["start"], index) : Object::number(b.integer(0));
+  return make_iterator(b, "enumerate", {arguments["iterable"]}, {start});
 }
 
 Object build_reversed(Builder& b, const Arguments& arguments) {
   const Object& sequence = arguments["sequence"];
+  if (sequence.is(Kind::Record)) refuse("reversing a ", type_name(sequence), " is not compiled");
   if (sequence.is(Kind::Iterator)) {
     b.raise("TypeError", "'", type_name(sequence), "' object is not reversible");
   }
@@ -103,24 +179,77 @@ Object build_zip(Builder& b, const Arguments& arguments) {
   Object zipped = make_iterator(b, "zip", iterables);
   if (truth(b, arguments["strict"]).equals(0)) return zipped;
   // A mismatch would be raised only after the trips that are possible.
-  for (const Object& iterable : iterables) {
-    if (!b.known(eq(iterate(b, iterable).length, iterate(b, zipped).length)).equals(1)) {
-      refuse("zip(strict=True) is compiled only for lengths that are known to be equal");
-    }
+  for (const Object& iterable : zipped.items) {
+    b.refuse_unless(eq(iterate(b, iterable).length, iterate(b, zipped).length),
+                    "zip(strict=True) is compiled only for equal lengths");
   }
   return zipped;
 }
 
+Object build_map(Builder& b, const Arguments& arguments) {
+  const Objects& iterables = arguments["iterables"].items;
+  if (iterables.empty()) b.raise("TypeError", "map() must have at least two arguments.");
+  if (iterables.size() == 1) return make_iterator(b, "map", iterables, {arguments["function"]});
+  return make_iterator(b, "starmap", {make_iterator(b, "zip", iterables)}, {arguments["function"]});
+}
+
+/// An iterator can be used only once, so no more than its first item is ever asked for.
+Object build_next(Builder& b, const Arguments& arguments) {
+  if (!arguments["iterator"].is(Kind::Iterator)) refuse("next() is compiled only for a new iterator");
+  return b.join([&](Builder::Join& end) {
+    for_each_item(b, arguments["iterator"], [&](const Object& item) {
+      b.jump(end, item);
+      throw graph::PathEnded();
+    });
+    if (!arguments.passed("default")) b.raise("StopIteration");
+    b.jump(end, arguments["default"]);
+  });
+}
+
 constexpr Routine kRoutines[] = {
     {"builtins.range", "first, second=, step=, /", build_range},
-    {"builtins.enumerate", "iterable, start=", build_enumerate},
+    {"builtins.enumerate", "iterable, start=", build_enumerate, true},
     {"builtins.reversed", "sequence, /", build_reversed},
     {"builtins.zip", "*iterables, strict=", build_zip},
+    {"builtins.map", "function, /, *iterables", build_map, true},
+    {"builtins.filter", "function, iterable, /",
+     [](Builder& b, const Arguments& a) {
+       return make_iterator(b, "filter", {a["iterable"]}, {a["function"]});
+     },
+     true},
+    {"builtins.iter", "iterable, /",
+     [](Builder& b, const Arguments& a) { return make_iterator(b, "iter", {a["iterable"]}); }, true},
+    {"builtins.next", "iterator, default=, /", build_next, true},
+    {"itertools.starmap", "function, iterable, /",
+     [](Builder& b, const Arguments& a) {
+       return make_iterator(b, "starmap", {a["iterable"]}, {a["function"]});
+     },
+     true},
+    {"itertools.chain", "*iterables", [](Builder&, const Arguments& a) { return chained(a["iterables"]); },
+     true},
+    {"itertools.chain.from_iterable", "self, iterable, /",
+     [](Builder& b, const Arguments& a) { return make_iterator(b, "chain", {a["iterable"]}); }, true},
 };
 
 }  // namespace
 
 Routines iteration_routines() { return kRoutines; }
+
+Object mapped(const Object& function, const Object& iterable) {
+  return Object::of(Kind::Iterator, {iterable, function}, "map");
+}
+Object sifted(const Object& iterable) { return Object::of(Kind::Iterator, {iterable}, "sift"); }
+Object chained(const Object& iterable) { return Object::of(Kind::Iterator, {iterable}, "chain"); }
+
+Sequence count_to(Value count) { return {count, Object::number}; }
+
+bool is_sequential(const Object& iterable) {
+  if (iterable.is(Kind::Record) || iterable.is(Kind::Union)) return false;
+  if (!iterable.is(Kind::Iterator)) return true;
+  const std::string& name = iterable.type.name;
+  if (name == "zip") return std::ranges::all_of(iterable.items, is_sequential);
+  return name != "filter" && name != "sift" && name != "chain" && is_sequential(iterable.items[0]);
+}
 
 Sequence iterate(Builder& b, const Object& iterable) {
   switch (iterable.kind()) {
@@ -128,6 +257,12 @@ Sequence iterate(Builder& b, const Object& iterable) {
     case Kind::Tuple:
     case Kind::List: return iterate_items(b, iterable.items);
     case Kind::Iterator: return iterate_iterator(b, iterable);
+    case Kind::MutableList: return iterate_list(b, iterable);
+    case Kind::Dict: return iterate_dict(b, Object::of(Kind::Facade, {iterable}, "dict_keys"));
+    case Kind::String: return iterate_items(b, characters_of(iterable.type.name));
+    case Kind::Facade:
+      if (iterable.type.name.starts_with("dict_")) return iterate_dict(b, iterable);
+      break;
     case Kind::Array:
       if (iterable.rank() == 0) b.raise("TypeError", "iteration over a 0-d array");
       return {b.known(iterable.extent(0)),
@@ -144,27 +279,73 @@ Sequence iterate(Builder& b, const Object& iterable) {
           }};
 }
 
+Object fold(Builder& b, const Sequence& items, Object state, const Step& step) {
+  const auto count = b.known(items.length).integer();
+  if (count && *count <= (items.is_listed ? kMaxUnrolledTrips : ir::kSmallExtent)) {
+    for (int k = 0; k <= *count; ++k) {
+      if (items.has) {
+        b.refuse_unless(eq(items.has(b.integer(k)), k < *count),
+                        "a list changes its length while it is consumed");
+      }
+      if (k < *count) state = step(state, items.item(b.integer(k)));
+    }
+    return state;
+  }
+  return b.join([&](Builder::Join& end) {
+    const auto trip = [&](Builder::Join& next, Value counter, const Object& carried) {
+      const auto stop = [&]() -> Object {
+        b.jump(end, carried.items[0]);
+        throw graph::PathEnded();
+      };
+      if (items.has) b.branch(items.has(counter), Object::none, stop);
+      b.jump(next, Object::tuple({step(carried.items[0], items.item(counter))}));
+    };
+    Builder::Widening learnt;
+    b.jump(end,
+           b.loop(items.has ? b.integer(ir::kMaxExtent) : items.length, Object::tuple({state}), learnt, trip)
+               .items[0]);
+  });
+}
+
+Object fold(Builder& b, const Object& iterable, const Object& state, const Step& step) {
+  return b.dispatch(iterable, [&](const Object& plain) {
+    if (plain.is(Kind::Record)) return fold(b, iterable_of(b, plain), state, step);
+    return is_sequential(plain) ? fold(b, iterate(b, plain), state, step)
+                                : fold_iterator(b, plain, state, step);
+  });
+}
+
 Objects items_of(Builder& b, const Object& iterable) {
   if (iterable.is_sequence()) return iterable.items;
-  const Wide count = b.known(iterate(b, iterable).length).integer().value_or(kMaxItems + 1);
+  if (iterable.is(Kind::Union)) {
+    Object all = b.dispatch(iterable, [&](const Object& one) { return Object::tuple(items_of(b, one)); });
+    if (all.is(Kind::Union)) refuse("items are listed whose number depends on the data");
+    return std::move(all.items);
+  }
+  if (!is_sequential(iterable)) return items_of(b, list_of(b, iterable));
+  const Value length = iterable.is(Kind::MutableList) ? b.memory().exact_length(iterable).value()
+                                                      : iterate(b, iterable).length;
+  const Wide count = b.known(length).integer().value_or(kMaxItems + 1);
   if (count > kMaxItems) refuse("the items of a ", type_name(iterable), " of unknown length are listed");
   return unpack(b, iterable, static_cast<int>(count));
 }
 
 Objects unpack(Builder& b, const Object& iterable, int count) {
-  return b
-      .dispatch(iterable,
-                [&](const Object& plain) {
-                  const Sequence sequence = iterate(b, plain);
-                  b.require(sequence.length <= count, "ValueError", "too many values to unpack (expected ",
-                            count, ")");
-                  b.require(eq(sequence.length, count), "ValueError",
-                            "not enough values to unpack (expected ", count, ", got ", sequence.length, ")");
-                  Objects items;
-                  for (int k = 0; k < count; ++k) items.push_back(sequence.item(b.integer(k)));
-                  return Object::tuple(std::move(items));
-                })
-      .items;
+  const auto take = [&](const Object& plain) {
+    const Sequence sequence = iterate(b, is_sequential(plain) ? plain : list_of(b, plain));
+    b.require(sequence.length <= count, "ValueError", "too many values to unpack (expected ", count, ")");
+    b.require(eq(sequence.length, count), "ValueError", "not enough values to unpack (expected ", count,
+              ", got ", sequence.length, ")");
+    Objects items;
+    for (int k = 0; k < count; ++k) {
+      if (sequence.has) {
+        b.refuse_unless(sequence.has(b.integer(k)), "a list changes its length while it is consumed");
+      }
+      items.push_back(sequence.item(b.integer(k)));
+    }
+    return Object::tuple(std::move(items));
+  };
+  return b.dispatch(iterable, take).items;
 }
 
 }  // namespace plait::library

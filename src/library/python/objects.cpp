@@ -3,14 +3,20 @@
 
 #include "library/convert.h"
 #include "library/python/iteration.h"
+#include "library/python/records.h"
 
 namespace plait::library {
 namespace {
 
-Object build_len(Builder& b, const Arguments& arguments) {
-  const Object& object = arguments["object"];
+Object length_of_any(Builder& b, const Object& object) {
+  if (auto length = call_special(b, object, "__len__")) {
+    const Value count =
+        b.dispatch(*length, [&](const Object& one) { return Object::number(as_index(b, one)); }).value();
+    b.require(count >= 0, "ValueError", "__len__() should return >= 0");
+    return Object::number(count);
+  }
   if (object.is(Kind::Array) && object.rank() == 0) b.raise("TypeError", "len() of unsized object");
-  if (object.is_scalar() || object.is(Kind::None) || object.is(Kind::Iterator)) {
+  if (object.is_scalar() || object.is(Kind::None) || object.is(Kind::Iterator) || object.is(Kind::Record)) {
     b.raise("TypeError", "object of type '", type_name(object), "' has no len()");
   }
   const Value length = iterate(b, object).length;
@@ -25,25 +31,16 @@ Object build_slice(Builder& /*b*/, const Arguments& arguments) {
   return Object::of(Kind::Slice, {arguments["first"], arguments["second"], arguments["step"]});
 }
 
-Object sequence_of(Builder& b, Kind kind, const Arguments& arguments) {
-  if (!arguments.passed("iterable")) return Object::of(kind);
-  return b.dispatch(arguments["iterable"],
-                    [&](const Object& iterable) { return Object::of(kind, items_of(b, iterable)); });
-}
-
-std::string class_of(const Object& object) {
-  if (auto name = class_name(object)) return std::move(*name);
-  refuse("the type of a ", type_name(object), " is asked for");
-}
-
 /// Python decides, since NumPy's scalars have a deep hierarchy and `numbers` registers them with more
 /// classes.
 bool is_instance(Builder& b, const Object& object, const Object& classes) {
   if (classes.is(Kind::Tuple)) {
     return std::ranges::any_of(classes.items, [&](const Object& one) { return is_instance(b, object, one); });
   }
-  if (!classes.is(Kind::Builtin)) refuse("isinstance is not compiled for a ", type_name(classes));
-  return b.host().is_subclass(class_of(object), classes.type.name);
+  if (!classes.is(Kind::Builtin) && !classes.is(Kind::Class)) {
+    refuse("isinstance is not compiled for a ", type_name(classes));
+  }
+  return b.host().is_subclass(class_of(object).type, classes.type);
 }
 
 template <int kPosition>
@@ -52,16 +49,15 @@ Object item_of_self(Builder& /*b*/, const Arguments& arguments) {
 }
 
 constexpr Routine kRoutines[] = {
-    {"builtins.len", "object, /", build_len},
+    {"builtins.len", "object, /",
+     [](Builder& b, const Arguments& a) {
+       return b.dispatch(a["object"], [&](const Object& one) { return length_of_any(b, one); });
+     },
+     true},
     {"builtins.slice", "first, second=, step=, /", build_slice, true},
     {"builtins.bool", "x=, /",
      [](Builder& b, const Arguments& a) { return Object::number(truth(b, a["x"])); }, true},
-    {"builtins.tuple", "iterable=, /",
-     [](Builder& b, const Arguments& a) { return sequence_of(b, Kind::Tuple, a); }, true},
-    {"builtins.list", "iterable=, /",
-     [](Builder& b, const Arguments& a) { return sequence_of(b, Kind::List, a); }, true},
-    {"builtins.type", "object, /",
-     [](Builder&, const Arguments& a) { return Object::named(Kind::Builtin, class_of(a["object"])); }},
+    {"builtins.type", "object, /", [](Builder&, const Arguments& a) { return class_of(a["object"]); }},
     {"builtins.isinstance", "object, classes, /",
      [](Builder& b, const Arguments& a) { return b.boolean(is_instance(b, a["object"], a["classes"])); }},
     {"slice.start range.start", kProperty, item_of_self<0>},

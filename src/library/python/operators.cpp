@@ -3,12 +3,15 @@
 #include <algorithm>
 
 #include "library/convert.h"
+#include "library/numpy/arrays.h"
 #include "library/numpy/indexing.h"
 #include "library/numpy/products.h"
 #include "library/numpy/ufunc.h"
 #include "library/python/iteration.h"
+#include "library/python/lists.h"
 #include "library/python/numbers.h"
 #include "library/python/operands.h"
+#include "library/python/records.h"
 
 namespace plait::library {
 namespace {
@@ -25,6 +28,35 @@ std::string_view ufunc_of(BinaryOperator op) {
   return kNames[static_cast<int>(op)];
 }
 
+/// With `prefix` "r" or "i" for the reflected and in-place forms.
+std::string method_of(BinaryOperator op, std::string_view prefix = "") {
+  constexpr std::string_view kNames[] = {"add",    "sub",    "mul", "matmul", "truediv", "mod",     "pow",
+                                         "lshift", "rshift", "or",  "xor",    "and",     "floordiv"};
+  return cat("__", prefix, kNames[static_cast<int>(op)], "__");
+}
+
+/// An operator of the user's own. A method that may give `NotImplemented` is refused where it names that.
+std::optional<Object> overloaded_binary(Builder& b, BinaryOperator op, const Object& left,
+                                        const Object& right) {
+  const bool differ = left.type.handle != right.type.handle;
+  if (left.is_instance() && right.is_instance() && differ && b.host().is_subclass(right.type, left.type)) {
+    refuse("an operator between a ", type_name(left), " and an instance of its subclass is not compiled");
+  }
+  if (auto result = call_special(b, left, method_of(op), {{right}})) return result;
+  if (!differ || left.is(Kind::Array)) return std::nullopt;
+  if (!left.is(Kind::Scalar)) return call_special(b, right, method_of(op, "r"), {{left}});
+  // NumPy takes the record for an array of one object, and hands it a Python number.
+  const auto lacks = [&](const char* name) {
+    return find_attribute(b, class_of(right), name).is(Kind::Unbound);
+  };
+  const bool is_plain =
+      right.is(Kind::Record) && op != BinaryOperator::MatMult &&
+      std::ranges::all_of(std::array{"__getitem__", "__array__", "__array_ufunc__", "__array_priority__"},
+                          lacks);
+  return is_plain ? call_special(b, right, method_of(op, "r"), {{python_number(b, left.value())}})
+                  : std::nullopt;
+}
+
 void reject_none(Builder& b, BinaryOperator op, const Object& left, const Object& right) {
   const auto is_numeric = [](const Object& x) {
     return x.is(Kind::None) || x.is_scalar() || x.is(Kind::Array);
@@ -35,8 +67,8 @@ void reject_none(Builder& b, BinaryOperator op, const Object& left, const Object
   }
 }
 
-Object numpy_binary(Builder& b, BinaryOperator op, const Object& left, const Object& right,
-                    const std::optional<Object>& out) {
+Object apply_numpy(Builder& b, BinaryOperator op, const Object& left, const Object& right,
+                   const std::optional<Object>& out) {
   if (op == BinaryOperator::MatMult) {
     if (!out) return matmul(b, left, right);
     if (as_operand(b, right).rank() != 2) refuse("@= is compiled only with a matrix on the right");
@@ -48,10 +80,17 @@ Object numpy_binary(Builder& b, BinaryOperator op, const Object& left, const Obj
   return op == BinaryOperator::Pow ? power_operator(b, x, y, out) : ufunc(b, ufunc_of(op), {x, y}, out);
 }
 
-Object repeat(const Object& sequence, const Object& times) {
+Object numpy_binary(Builder& b, BinaryOperator op, const Object& left, const Object& right,
+                    const std::optional<Object>& out) {
+  return with_snapshots(b, {left, right},
+                        [&](const Objects& both) { return apply_numpy(b, op, both[0], both[1], out); });
+}
+
+Object repeat(Builder& b, const Object& sequence, const Object& times) {
   const auto count = times.constant();
-  if (!count || !is_index(times) || *count * std::ssize(sequence.items) > kMaxRepeatedItems) {
-    refuse("a ", type_name(sequence), " is repeated a number of times that is not a small constant");
+  if (!is_index(times)) refuse("a ", type_name(sequence), " is repeated by a ", type_name(times));
+  if (!sequence.is_sequence() || !count || *count * std::ssize(sequence.items) > kMaxRepeatedItems) {
+    return *call_method(b, sequence, "__mul__", {times});
   }
   Object result = Object::of(sequence.kind());
   for (Wide k = 0; k < *count && !sequence.items.empty(); ++k) {
@@ -64,14 +103,20 @@ Object plain_binary(Builder& b, BinaryOperator op, const Object& left, const Obj
   if (const auto numbers = as_python_numbers(left, right)) {
     return number_binary(b, op, numbers->first, numbers->second);
   }
-  if (op == BinaryOperator::Mult && left.is_sequence() && right.is_scalar()) return repeat(left, right);
-  if (op == BinaryOperator::Mult && left.is_scalar() && right.is_sequence()) return repeat(right, left);
-  if (op == BinaryOperator::Add && left.is_sequence() && left.kind() == right.kind()) {
-    Object joined = left;
-    joined.items.insert(joined.items.end(), right.items.begin(), right.items.end());
-    return joined;
+  if (auto result = overloaded_binary(b, op, left, right)) return std::move(*result);
+  const auto is_listing = [](const Object& one) { return one.is(Kind::Tuple) || one.is(Kind::MutableList); };
+  if (op == BinaryOperator::Mult && is_listing(left) && right.is_scalar()) return repeat(b, left, right);
+  if (op == BinaryOperator::Mult && left.is_scalar() && is_listing(right)) return repeat(b, right, left);
+  if (op == BinaryOperator::Add && left.is(Kind::Tuple) && right.is(Kind::Tuple)) {
+    Objects items = left.items;
+    items.insert(items.end(), right.items.begin(), right.items.end());
+    return Object::tuple(std::move(items));
+  }
+  if (op == BinaryOperator::Add && left.is(Kind::String) && right.is(Kind::String)) {
+    return Builder::text(left.type.name + right.type.name);
   }
   if (left.is_numpy() || right.is_numpy()) return numpy_binary(b, op, left, right, std::nullopt);
+  if (auto result = call_method(b, left, method_of(op), {right})) return std::move(*result);
   reject_none(b, op, left, right);
   refuse(type_name(left), " ", spelling(op), " ", type_name(right), " is not compiled");
 }
@@ -79,7 +124,7 @@ Object plain_binary(Builder& b, BinaryOperator op, const Object& left, const Obj
 Object slice_sequence(Builder& b, const Object& sequence, const Object& slice) {
   const auto [start, step, count] = resolve_slice(b, slice, b.integer(std::ssize(sequence.items)));
   if (!start.is(Op::Constant) || !step.is(Op::Constant) || !count.is(Op::Constant)) {
-    refuse("a ", type_name(sequence), " is sliced by bounds that are not constants");
+    return *call_method(b, list_from(b, iterate(b, sequence), "tuple"), "__getitem__", {slice});
   }
   Object part = Object::of(sequence.kind());
   for (std::int64_t k = 0; k < count->payload; ++k) {
@@ -90,7 +135,7 @@ Object slice_sequence(Builder& b, const Object& sequence, const Object& slice) {
 
 Object index_sequence(Builder& b, const Object& sequence, const Object& key) {
   if (key.is(Kind::Slice) && sequence.is_sequence()) return slice_sequence(b, sequence, key);
-  if (key.is(Kind::Slice)) refuse("a range is sliced");
+  if (key.is(Kind::Slice)) refuse("a ", type_name(sequence), " is sliced");
   const Sequence items = iterate(b, sequence);
   const Value position = wrap_subscript(as_index(b, key), items.length);
   b.require((position >= 0) & (position < items.length), "IndexError", type_name(sequence),
@@ -105,7 +150,12 @@ Object with_plain_key(Builder& b, const Object& container, const Object& key,
   // Python's bool indexes a tuple, and NumPy's does not.
   if (key.is(Kind::Union) && simpler.dtype() == DType::Bool) simpler = key;
   return b.dispatch(container, [&](const Object& plain) {
-    return b.dispatch_all({simpler}, [&](const Objects& keys) { return use(plain, keys[0]); });
+    // A record is given the very key, and an array sees through lists.
+    if (plain.is(Kind::Record)) return use(plain, key);
+    const auto narrow = [&](const Objects& keys) {
+      return b.dispatch_all(keys, [&](const Objects& one) { return use(plain, one[0]); });
+    };
+    return plain.is(Kind::Array) ? with_snapshots(b, {simpler}, narrow) : narrow({simpler});
   });
 }
 
@@ -115,7 +165,10 @@ Object unary(Builder& b, UnaryOperator op, const Object& operand) {
   if (op == UnaryOperator::Not) return Object::number(~truth(b, operand));
   return b.dispatch(operand, [&](const Object& x) {
     if (is_python_number(x)) return number_unary(b, op, x);
-    if (x.is(Kind::None) || x.is_sequence()) {
+    const char* method =
+        op == UnaryOperator::Invert ? "__invert__" : (op == UnaryOperator::UAdd ? "__pos__" : "__neg__");
+    if (auto result = call_special(b, x, method)) return std::move(*result);
+    if (x.is(Kind::None) || is_nested(x)) {
       b.raise("TypeError", "bad operand type for unary ", spelling(op), ": '", type_name(x), "'");
     }
     if (!x.is_numpy()) refuse(spelling(op), " of a ", type_name(x), " is not compiled");
@@ -132,7 +185,11 @@ Object binary(Builder& b, BinaryOperator op, const Object& left, const Object& r
 
 Object in_place(Builder& b, BinaryOperator op, const Object& left, const Object& right) {
   return with_operands(b, left, right, [&](const Object& x, const Object& y) {
-    if (x.is(Kind::List)) refuse("a list is changed");
+    if (auto result = call_special(b, x, method_of(op, "i"), {{y}})) return std::move(*result);
+    const bool is_list = x.is(Kind::MutableList) && x.type.name == "list";
+    if (op == BinaryOperator::Add && is_list && !y.is_numpy()) return call_method(b, x, "extend", {y}), x;
+    if (op == BinaryOperator::BitOr && x.is(Kind::Dict)) return call_method(b, x, "update", {y}), x;
+    if (is_list || x.is(Kind::List)) refuse("list ", spelling(op), "= ", type_name(y), " is not compiled");
     return x.is(Kind::Array) ? numpy_binary(b, op, x, y, x) : plain_binary(b, op, x, y);
   });
 }
@@ -140,7 +197,8 @@ Object in_place(Builder& b, BinaryOperator op, const Object& left, const Object&
 Object get_item(Builder& b, const Object& container, const Object& key) {
   return with_plain_key(b, container, key, [&](const Object& x, const Object& plain_key) {
     if (x.is(Kind::Array)) return index_array(b, x, plain_key);
-    if (x.is_sequence() || x.is(Kind::Range)) return index_sequence(b, x, plain_key);
+    if (auto item = call_special(b, x, "__getitem__", {{plain_key}})) return std::move(*item);
+    if (x.is_sequence() || x.is(Kind::Range) || x.is(Kind::String)) return index_sequence(b, x, plain_key);
     if (x.is(Kind::None) || x.is(Kind::Number)) {
       b.raise("TypeError", "'", type_name(x), "' object is not subscriptable");
     }
@@ -154,18 +212,28 @@ Object get_item(Builder& b, const Object& container, const Object& key) {
 
 void set_item(Builder& b, const Object& container, const Object& key, const Object& value) {
   with_plain_key(b, container, key, [&](const Object& x, const Object& plain_key) {
-    if (x.is(Kind::List)) refuse("a list is changed");
+    if (call_special(b, x, "__setitem__", {{plain_key, value}})) return Object::none();
     if (x.is(Kind::Tuple) || x.is(Kind::None) || x.is_scalar()) {
       b.raise("TypeError", "'", type_name(x), "' object does not support item assignment");
     }
     if (call_method(b, x, "__setitem__", {plain_key, value})) return Object::none();
     if (!x.is(Kind::Array)) refuse("assigning to an item of a ", type_name(x), " is not compiled");
     const Object anonymous = ignoring_origin(value);
-    return b.dispatch(anonymous.is_scalar() && anonymous.dtype() == x.dtype() ? anonymous : value,
-                      [&](const Object& plain) {
-                        assign_to_array(b, x, plain_key, plain);
-                        return Object::none();
-                      });
+    return with_snapshots(b, {anonymous.is_scalar() && anonymous.dtype() == x.dtype() ? anonymous : value},
+                          [&](const Objects& values) {
+                            return b.dispatch(values[0], [&](const Object& plain) {
+                              return assign_to_array(b, x, plain_key, plain), Object::none();
+                            });
+                          });
+  });
+}
+
+void delete_item(Builder& b, const Object& container, const Object& key) {
+  with_plain_key(b, container, key, [&](const Object& x, const Object& plain_key) {
+    if (!call_special(b, x, "__delitem__", {{plain_key}}) && !call_method(b, x, "__delitem__", {plain_key})) {
+      refuse("deleting an item of a ", type_name(x), " is not compiled");
+    }
+    return Object::none();
   });
 }
 

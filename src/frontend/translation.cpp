@@ -1,0 +1,144 @@
+#include "frontend/translation.h"
+
+#include <algorithm>
+
+#include "frontend/frame.h"
+#include "frontend/translate.h"
+#include "graph/memory.h"
+
+namespace plait::frontend {
+namespace {
+
+/// Past this many, compiling would take longer than it could save.
+constexpr int kMaxStatements = 50'000;
+
+/// Visits nodes from the top down, and not below those for which `visit` is false.
+void walk(const syntax::Tree& tree, std::vector<syntax::NodeId> pending,
+          const std::function<bool(syntax::NodeId)>& visit) {
+  while (!pending.empty()) {
+    const syntax::NodeId node = pending.back();
+    pending.pop_back();
+    if (visit(node)) std::ranges::copy(children(tree, node), std::back_inserter(pending));
+  }
+}
+
+template <class Node>
+const Node* as(const syntax::Tree& tree, syntax::NodeId node) {
+  using Id = std::conditional_t<std::is_constructible_v<syntax::StmtNode, Node>, StmtId, ExprId>;
+  const Id* id = std::get_if<Id>(&node);
+  return id != nullptr ? tree[*id].template as<Node>() : nullptr;
+}
+
+/// Whether a call is of one of the builtins that use up an iterator before they return. Were the name another
+/// function's, that could not keep the iterator, but could return it.
+bool consumes_at_once(const syntax::Tree& tree, const syntax::Call& call, const syntax::NameSet& locals) {
+  static const syntax::NameSet consumers{"all", "any",  "dict",   "list", "max",
+                                         "min", "next", "sorted", "sum",  "tuple"};
+  const auto* name = tree[call.func].as<syntax::Name>();
+  return name != nullptr && consumers.contains(name->id) && !locals.contains(name->id);
+}
+
+/// CPython's cells are more than are needed: a variable that only comprehensions capture, which run at once,
+/// is better passed to them by value.
+syntax::NameSet find_captured(syntax::Codes& codes, int code, const syntax::NameSet& locals) {
+  const syntax::Definition& definition = codes.definition(code);
+  const syntax::Tree& tree = definition.syntax.tree;
+  const syntax::Block& body = definition.syntax.def().body;
+  syntax::NameSet captured;
+  std::set<syntax::NodeId> consumed;
+  walk(tree, {body.begin(), body.end()}, [&](syntax::NodeId node) {
+    if (const auto* call = as<syntax::Call>(tree, node);
+        call != nullptr && consumes_at_once(tree, *call, locals)) {
+      consumed.insert(call->args.begin(), call->args.end());
+    }
+    if (as<syntax::GeneratorExp>(tree, node) != nullptr && !consumed.contains(node)) {
+      const syntax::NameSet names = names_within(tree, node);
+      std::ranges::copy_if(definition.cell_variables, std::inserter(captured, captured.end()),
+                           [&](const std::string& name) { return names.contains(name); });
+    }
+    if (as<syntax::FunctionDef>(tree, node) == nullptr && as<syntax::Lambda>(tree, node) == nullptr) {
+      return true;
+    }
+    try {
+      const std::vector<std::string>& free = codes.definition(codes.nested(code, node)).free_variables;
+      captured.insert(free.begin(), free.end());
+    } catch (const syntax::NoDefinition&) {  // NOLINT(bugprone-empty-catch): it is refused if it is reached.
+    }
+    return true;
+  });
+  return captured;
+}
+
+bool is_generator(const syntax::Function& function) {
+  bool found = function.def().is_async;
+  walk(function.tree, {function.def().body.begin(), function.def().body.end()}, [&](syntax::NodeId node) {
+    found |= as<syntax::Yield>(function.tree, node) != nullptr ||
+             as<syntax::YieldFrom>(function.tree, node) != nullptr;
+    return as<syntax::FunctionDef>(function.tree, node) == nullptr &&
+           as<syntax::Lambda>(function.tree, node) == nullptr;
+  });
+  return found;
+}
+
+}  // namespace
+
+syntax::NameSet names_within(const syntax::Tree& tree, syntax::NodeId node) {
+  syntax::NameSet names;
+  walk(tree, {node}, [&](syntax::NodeId inner) {
+    if (const auto* name = as<syntax::Name>(tree, inner)) names.insert(name->id);
+    return true;
+  });
+  return names;
+}
+
+Translation::Translation(Builder& builder) : b_(builder), procedures_(builder) {
+  b_.interpret = [this](const Object& callee, const Call& arguments) { return call(callee, arguments); };
+}
+
+const Code& Translation::code(int number) {
+  if (const auto found = codes_.find(number); found != codes_.end()) return found->second;
+  syntax::Codes& codes = b_.host().codes();
+  try {
+    const syntax::Definition& definition = codes.definition(number);
+    if (is_generator(definition.syntax)) {
+      refuse(definition.name, "() is a generator or a coroutine, which is not compiled");
+    }
+    const auto& [tree, root] = definition.syntax;
+    const syntax::NameSet locals = local_variables(tree, root);
+    return codes_
+        .emplace(number, Code{number, definition, locals, syntax::Liveness(tree, root),
+                              find_captured(codes, number, locals)})
+        .first->second;
+  } catch (const syntax::NoDefinition& missing) {
+    refuse(b_.host().name_of_code(number), "() has no usable source: ", missing.reason);
+  }
+}
+
+void Translation::count_statement() {
+  if (++statements_ > kMaxStatements) refuse("the function is too large once its calls are inlined");
+}
+
+graph::Program translate(graph::Host& host, const graph::Form& function,
+                         std::span<const graph::Form> arguments) {
+  graph::Program program;
+  Builder builder(host, program);
+  Translation translation(builder);
+  const Object root = builder.parameter(function);
+  Objects parameters;
+  for (const graph::Form& form : arguments) parameters.push_back(builder.parameter(form));
+  try {
+    Frame(translation, translation.code(host.code_of(root.type.handle)), root, nullptr).run(parameters);
+  } catch (const graph::PathEnded&) {
+    translation.finish();
+    std::vector<graph::Form> results;
+    for (const graph::Exit& exit : program.exits) {
+      if (exit.reason != graph::Exit::Reason::Refusal) results.push_back(exit.form);
+    }
+    builder.memory().for_each_escaping(std::move(results),
+                                       [](const graph::Form& form) { require_python_form(form.type); });
+    return program;
+  }
+  internal_error("a path of the function has no end");
+}
+
+}  // namespace plait::frontend

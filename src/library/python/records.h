@@ -1,0 +1,26 @@
+// Classes that are written in Python, and their instances: records and named tuples.
+#pragma once
+
+#include <optional>
+
+#include "library/routine.h"
+
+namespace plait::library {
+
+/// `cls(*arguments)`.
+Object construct(Builder& b, const Object& cls, const Call& arguments);
+
+/// An attribute of an instance, a `Class` or a `Super`, or `Unbound`.
+Object find_attribute(Builder& b, const Object& owner, const std::string& name);
+/// `owner.name = value`, or `del owner.name` if the value is `Unbound`. Takes unions.
+void set_attribute(Builder& b, const Object& owner, const std::string& name, const Object& value);
+
+/// Calls a method such as `__add__`, if the object is an instance whose class has one.
+std::optional<Object> call_special(Builder& b, const Object& object, std::string_view name,
+                                   const Call& arguments = {});
+/// What a record's `__iter__` gives.
+Object iterable_of(Builder& b, const Object& record);
+/// Python's `type(object)`.
+Object class_of(const Object& object);
+
+}  // namespace plait::library

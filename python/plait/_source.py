@@ -11,6 +11,7 @@ import bisect
 import copy
 import dis
 import functools
+import gc
 import linecache
 import operator
 import re
@@ -56,8 +57,7 @@ _Found = tuple[_Definition, str]
 _LEAVES = (ast.Name, ast.Constant, ast.expr_context, ast.operator)
 
 # Parsed, because the fields that a new node needs differ between versions of Python.
-_LAMBDA = cast("ast.FunctionDef", ast.parse("def function(): pass").body[0])
-_LAMBDA.name = "<lambda>"
+_LAMBDA: dict[str, Any] = dict(ast.iter_fields(ast.parse("def f(): pass").body[0]), name="<lambda>")
 
 
 class SourceUnavailable(Exception):
@@ -171,15 +171,14 @@ class _Unit:
                     )
                     pending.append(child)
 
-    def twins(self, code: CodeType) -> list[tuple[CodeType, CodeType]]:
+    def twins(self, code: CodeType) -> Iterator[tuple[CodeType, CodeType]]:
         """The code objects that are the same as ``code``, each with its parent. Equal columns come first."""
         candidates = self._by_start.get((code.co_name, code.co_firstlineno), [])
-        # Python's own comparison is quicker, but fails on moved columns and on a NaN.
-        if equal := [pair for pair in candidates if pair[0] == code]:
-            return equal
-        wanted = _fingerprint(code)
-        twins = [pair for pair in candidates if _fingerprint(pair[0]) == wanted]
-        return sorted(twins, key=lambda pair: pair[0].co_linetable != code.co_linetable)
+        if len(candidates) > 1:
+            candidates = sorted(candidates, key=lambda pair: pair[0].co_linetable != code.co_linetable)
+        for pair in candidates:
+            if _is_same(code, pair[0]):
+                yield pair
 
 
 class _Source:
@@ -235,7 +234,16 @@ class _Source:
             return compile(source, "<plait>", "exec", self._flags | flags, dont_inherit=True)
 
 
-_parse = functools.lru_cache(maxsize=32)(_Source)
+@functools.lru_cache(maxsize=32)
+def _parse(text: str, flags: int) -> _Source:
+    # The collector would walk the growing tree again and again, which costs as much as parsing.
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return _Source(text, flags)
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
 def _columns_of_loads(parent: CodeType) -> dict[int, set[int | None]]:
@@ -247,15 +255,33 @@ def _columns_of_loads(parent: CodeType) -> dict[int, set[int | None]]:
     return columns
 
 
+def _is_same(code: CodeType, other: CodeType) -> bool:
+    """Whether two code objects, and those nested in them, differ in nothing but their columns."""
+    pending = [(code, other)]
+    while pending:
+        code, other = pending.pop()
+        # Python's own comparison is quicker, but is exponential in nesting, and fails on a NaN.
+        if CodeType not in map(type, code.co_consts) and code == other:
+            continue
+        if _outline(code) != _outline(other):
+            return False
+        pairs = zip(code.co_consts, other.co_consts, strict=True)
+        pending += (pair for pair in pairs if isinstance(pair[0], CodeType))
+    return True
+
+
+def _outline(code: CodeType) -> object:
+    signature = code.co_argcount, code.co_posonlyargcount, code.co_kwonlyargcount, code.co_flags
+    names = code.co_name, code.co_names, code.co_varnames, code.co_freevars, code.co_cellvars
+    lines = [positions[0] for positions in code.co_positions()]
+    return signature, names, code.co_code, code.co_exceptiontable, lines, _fingerprint(code.co_consts)
+
+
 def _fingerprint(value: object) -> object:
     """Equal for two constants only if nothing tells them apart, unlike ``1 == 1.0`` and ``0.0 == -0.0``."""
     match value:
         case CodeType():
-            signature = value.co_argcount, value.co_posonlyargcount, value.co_kwonlyargcount, value.co_flags
-            names = value.co_name, value.co_names, value.co_varnames, value.co_freevars, value.co_cellvars
-            lines = [positions[0] for positions in value.co_positions()]
-            constants = _fingerprint(value.co_consts)
-            return CodeType, signature, names, value.co_code, value.co_exceptiontable, lines, constants
+            return CodeType  # Compared on its own.
         case tuple():
             return tuple, tuple(map(_fingerprint, value))
         case frozenset():
@@ -291,10 +317,15 @@ def _class_around(child: ast.AST, parent: ast.AST, around_parent: str) -> str:
 
 
 def _as_function(definition: ast.Lambda) -> ast.FunctionDef:
-    function = copy.copy(_LAMBDA)
-    function.args = definition.args
-    function.body = [ast.copy_location(ast.Return(definition.body), definition.body)]
-    return ast.copy_location(function, definition)
+    result = definition.body
+    body = [ast.Return(result, lineno=result.lineno, col_offset=result.col_offset)]
+    fields = {
+        "args": definition.args,
+        "body": body,
+        "lineno": definition.lineno,
+        "col_offset": definition.col_offset,
+    }
+    return ast.FunctionDef(**_LAMBDA | fields)
 
 
 def _as_compiled(function: _Function, owner: str) -> _Function:

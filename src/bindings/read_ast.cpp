@@ -7,6 +7,7 @@
 #include <deque>
 #include <limits>
 #include <string>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "support/text.h"
@@ -37,7 +38,22 @@ nb::object checked(PyObject* result) {
 std::string_view class_name(nb::handle object) { return Py_TYPE(object.ptr())->tp_name; }
 
 /// Hand-made nodes, and those of older Pythons, lack some fields: these count as `None`.
-nb::object get(nb::handle node, const char* field) { return nb::getattr(node, field, nb::none()); }
+///
+/// `field` is a literal. Making its name each time, or an `AttributeError`, would cost more than all the
+/// rest.
+nb::object get(nb::handle node, const char* field) {
+  static std::unordered_map<const char*, nb::handle> names;
+  nb::handle& name = names[field];
+  if (!name.is_valid()) name = checked(PyUnicode_InternFromString(field)).release();
+  PyObject* value = nullptr;
+#if PY_VERSION_HEX >= 0x030D0000
+  const int status = PyObject_GetOptionalAttr(node.ptr(), name.ptr(), &value);
+#else
+  const int status = _PyObject_LookupAttr(node.ptr(), name.ptr(), &value);
+#endif
+  if (status < 0) throw nb::python_error();
+  return value != nullptr ? nb::steal(value) : nb::none();
+}
 
 std::vector<nb::object> items(nb::handle list) {
   if (list.is_none()) return {};
@@ -51,6 +67,9 @@ std::vector<nb::object> items(nb::handle list) {
 
 std::string utf8(nb::handle text) {
   if (!nb::isinstance<nb::str>(text)) wrong_type("expected a str in an ast node, got ", class_name(text));
+  if (PyUnicode_IS_ASCII(text.ptr())) {
+    return {static_cast<const char*>(PyUnicode_DATA(text.ptr())), nb::len(text)};
+  }
   const auto bytes =
       nb::cast<nb::bytes>(checked(PyUnicode_AsEncodedString(text.ptr(), "utf-8", "surrogatepass")));
   return {bytes.c_str(), bytes.size()};

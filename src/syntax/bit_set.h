@@ -18,8 +18,9 @@ class BitSet {
 
   void insert(std::uint32_t number) {
     auto word = std::ranges::lower_bound(words_, number / kWidth, {}, &Word::index);
-    if (word == words_.end() || word->index != number / kWidth)
+    if (word == words_.end() || word->index != number / kWidth) {
       word = words_.insert(word, {number / kWidth, 0});
+    }
     word->bits |= bit(number);
   }
 
@@ -39,6 +40,10 @@ class BitSet {
       }
     }
     if (added.empty()) return grew;
+    if (words_.empty()) {
+      words_ = std::move(added);
+      return true;
+    }
     std::vector<Word> merged(words_.size() + added.size());
     std::ranges::merge(words_, added, merged.begin(), {}, &Word::index, &Word::index);
     words_ = std::move(merged);

@@ -360,6 +360,7 @@ def test_escapes(text, escaping):
 
 def test_an_escaping_function_has_unknown_parameters():
     assert Program(RUN + "run(inc, p); return run").answer == "inc ?"
+    assert Program(RUN + "def root(p): run(inc, p); globals()['run'](dec, p)").answer == "inc ?"
 
 
 def test_follow():
@@ -589,6 +590,11 @@ def test_chained_choices():
 
 def test_a_deep_expression():
     assert Program("▸(" + "inc if c else " * 900 + "dec)(" + "p + " * 900 + "1)").answer == "inc dec"
+
+
+def test_deep_statements_and_scopes():
+    assert Program("fn = inc\nif c: pass\n" + "elif c: fn = dec\n" * 900 + "▸fn(p)").answer == "inc dec"
+    assert Program("fn = inc\n▸(" + "lambda: " * 150 + "fn)" + "()" * 150 + "(p)").answer == "inc"
 
 
 def test_a_deep_chain_of_calls():

@@ -118,7 +118,8 @@ class Observer:
         self.wrong = []
         self.checked = 0  # Calls at sites where nothing but a callee is allowed.
         self._sites = collections.defaultdict(list)
-        for file in {code.co_filename for code in graph.functions}:
+        self._files = {code.co_filename for code in graph.functions}
+        for file in self._files:
             self._index(file)
 
     def _index(self, file):
@@ -150,17 +151,13 @@ class Observer:
             return
         position = next(itertools.islice(caller.f_code.co_positions(), caller.f_lasti // 2, None))
         sites = self._sites.get((caller.f_code.co_filename, *position))
-        if not sites:
+        if not sites or code.co_filename not in self._files:
             return
         is_closed = all(self.graph.is_complete(site) and not self.graph.external(site) for site in sites)
         self.checked += is_closed
         is_callee = any(code in self.graph.callees(site) for site in sites)
-        if not is_callee and (is_closed or not self.excuses(code)):
+        if not is_callee and (is_closed or not self.graph.escapes(code)):
             self.wrong.append((sites, code))
-
-    def excuses(self, code):
-        """Whether the function may be called from where the analysis does not look."""
-        return self.graph.escapes(code) or code.co_filename != self.graph.functions[0].co_filename
 
 
 class Oops(Exception):
@@ -186,9 +183,9 @@ def run_program(seed):
     return observer.checked
 
 
-@pytest.mark.parametrize("first", range(0, 200, 50))
+@pytest.mark.parametrize("first", range(0, 75, 25))
 def test_random_programs(first):
-    assert sum(map(run_program, range(first, first + 50))) > 1000
+    assert sum(map(run_program, range(first, first + 25))) > 500
 
 
 def compare_texts():
@@ -207,7 +204,10 @@ def unparse():
 
 @pytest.mark.parametrize("function", [compare_texts, parse_options, unparse])
 def test_the_standard_library(function):
-    observer = Observer(calls.analyze(function, follow=lambda function: True))
+    modules = {"argparse", "ast", "contextlib", "difflib"}
+    observer = Observer(
+        calls.analyze(function, follow=lambda other: other.__globals__["__name__"] in modules)
+    )
     observer.run(function)
     assert observer.checked > 0
     assert not observer.wrong

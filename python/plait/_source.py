@@ -319,7 +319,7 @@ def _class_around(child: ast.AST, parent: ast.AST, around_parent: str) -> str:
 def _as_function(definition: ast.Lambda) -> ast.FunctionDef:
     result = definition.body
     body = [ast.Return(result, lineno=result.lineno, col_offset=result.col_offset)]
-    fields = {
+    fields: dict[str, Any] = {
         "args": definition.args,
         "body": body,
         "lineno": definition.lineno,

@@ -13,10 +13,12 @@ using calls::ContainerKind;
 using calls::Object;
 using calls::Opaque;
 
-/// The elements of a longer container are not told apart if they are data, and not read if in a hurry.
+/// In a longer container, the elements that are data are not told apart.
+constexpr std::size_t kShortContainer = 16;
+/// A quick analysis does not read a longer one.
 constexpr std::size_t kLongContainer = 256;
 /// How many objects a quick analysis reaches before it stops looking into containers and instances.
-constexpr std::size_t kManyObjects = 4096;
+constexpr std::size_t kManyObjects = 1024;
 
 /// For static variables, which must not release an object after the interpreter has gone.
 nb::handle import(const char* module, const char* name) {
@@ -169,13 +171,13 @@ calls::NamedObjects PythonWorld::add_named(PyObject* dict_or_null) {
 
 calls::LiveContainer PythonWorld::describe_container(nb::handle container, ContainerKind kind) {
   calls::LiveContainer live{kind, nb::len(container)};
-  const bool is_long = live.size > kLongContainer;
-  if (is_exhausted() || (is_long && depth_ == Depth::Quick)) {
+  if (is_exhausted() || (live.size > kLongContainer && depth_ == Depth::Quick)) {
     live.elements.push_back({std::nullopt, Object::Unknown});
     return live;
   }
-  if (is_long) live.elements.push_back({std::nullopt, Object::Data});
-  const auto is_wanted = [&](PyObject* value) { return !is_long || !is_data(value); };
+  const bool is_short = live.size <= kShortContainer;
+  if (!is_short) live.elements.push_back({std::nullopt, Object::Data});
+  const auto is_wanted = [&](PyObject* value) { return is_short || !is_data(value); };
   if (kind == ContainerKind::Dict) {
     for (const auto [key, value] : nb::borrow<nb::dict>(container)) {
       if (is_wanted(value.ptr())) live.elements.push_back({key_of(key.ptr()), add(value)});

@@ -1,5 +1,5 @@
 plait_stage(calls
-  SOURCES arguments.cpp attributes.cpp body.cpp call_graph.cpp containers.cpp cycles.cpp heap.cpp locals.cpp
-          network.cpp solver.cpp
+  SOURCES arguments.cpp attributes.cpp builder.cpp call_graph.cpp containers.cpp cycles.cpp expressions.cpp heap.cpp
+          locals.cpp network.cpp solver.cpp statements.cpp targets.cpp
   USES syntax
 )

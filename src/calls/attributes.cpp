@@ -6,9 +6,15 @@ namespace plait::calls {
 namespace {
 
 void read_variable(Heap& heap, Object variables, std::string_view name, Object present, Node out) {
-  heap.network().add(out, heap.import(present));
+  const Value value = heap.import(present);
+  heap.network().add(out, value);
   heap.network().flow(heap.stored_in(variables, name), out);
-  heap.network().flow(heap.stored_by_others(variables), out);
+  // Only the variables that are read escape with their module, or one `getattr` would pull in a whole
+  // package.
+  heap.network().watch(heap.exposure_of(variables), [&heap, value, out](Value /*unknown*/) {
+    heap.escape(value);
+    heap.network().add(out, kUnknown);
+  });
 }
 
 /// Whether the attribute is a string, on any object that has it.

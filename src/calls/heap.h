@@ -116,8 +116,8 @@ class Heap {
   Node module_of(Object variables);
   /// What the program stores in a variable of a module. That escapes, since anyone can read it there.
   Node stored_in(Object variables, std::string_view name);
-  /// Holds `kUnknown` once other code may store into the module.
-  Node stored_by_others(Object variables) { return namespace_of(variables).stored_by_others; }
+  /// Holds `kUnknown` once the module has escaped, so that other code may read and store its variables.
+  Node exposure_of(Object variables) { return namespace_of(variables).exposure; }
   Variable live_cell(Object cell, std::string_view name);
 
  private:
@@ -128,7 +128,7 @@ class Heap {
 
   struct Namespace {
     Node module{};
-    Node stored_by_others{};
+    Node exposure{};
     std::map<std::string, Node, std::less<>> stored;
   };
 

@@ -292,28 +292,27 @@ void Solver::escape(ThingId thing) {
   const auto expose = [&] {
     for (const Object exposed : world_.exposed_by(heap_.origin(thing))) heap_.escape(heap_.import(exposed));
   };
-  std::visit(
-      Overloaded{[](Unknown) {}, [](Data) {}, [&](Opaque) { expose(); },
-                 [&](Function& function) {
-                   if (function.live) expose();
-                   Reached* reached = enter(thing);
-                   if (reached == nullptr) return;
-                   reached->escapes = true;
-                   feed_unknown(function, *reached);
-                   heap_.escape(reached->summary.result);
-                 },
-                 [&](Partial& partial) {
-                   heap_.escape(partial.target);
-                   for (const Argument& bound : partial.arguments) heap_.escape(element_of(bound, {}));
-                 },
-                 [&](Container& container) {
-                   change(heap_, container);
-                   heap_.escape(container.all);
-                   heap_.escape(container.keys);
-                 },
-                 [&](ContainerMethod& method) { heap_.escape(Value{method.container}); },
-                 [&](Module& module) { network_.add(heap_.stored_by_others(module.variables), kUnknown); }},
-      heap_[thing]);
+  std::visit(Overloaded{[](Unknown) {}, [](Data) {}, [&](Opaque) { expose(); },
+                        [&](Function& function) {
+                          if (function.live) expose();
+                          Reached* reached = enter(thing);
+                          if (reached == nullptr) return;
+                          reached->escapes = true;
+                          feed_unknown(function, *reached);
+                          heap_.escape(reached->summary.result);
+                        },
+                        [&](Partial& partial) {
+                          heap_.escape(partial.target);
+                          for (const Argument& bound : partial.arguments) heap_.escape(element_of(bound, {}));
+                        },
+                        [&](Container& container) {
+                          change(heap_, container);
+                          heap_.escape(container.all);
+                          heap_.escape(container.keys);
+                        },
+                        [&](ContainerMethod& method) { heap_.escape(Value{method.container}); },
+                        [&](Module& module) { network_.add(heap_.exposure_of(module.variables), kUnknown); }},
+             heap_[thing]);
 }
 
 }  // namespace plait::calls

@@ -10,7 +10,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include "calls/body.h"
+#include "calls/summary.h"
 
 namespace plait::calls {
 

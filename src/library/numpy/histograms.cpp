@@ -59,10 +59,11 @@ Object bincount(Builder& b, const Arguments& args) {
 
   const Value count = x.extent(0);
   const ByPosition bin = [&](Value k) { return cast(item_at(x, k), DType::Int64); };
-  b.require(reduce_range(b, Reduction::Minimum, count, bin) >= 0, "ValueError",
-            "'list' argument must have no negative elements");
-  const Value largest = min(reduce_range(b, Reduction::Maximum, count, bin), highest(DType::Int64) - 1);
-  const Value bins = max(largest + 1, least);
+  // A negative one becomes larger than any other.
+  const Value largest =
+      reduce_range(b, Reduction::Maximum, count, [&](Value k) { return cast(bin(k), DType::UInt64); });
+  b.require(largest < highest(DType::Int64), "ValueError", "'list' argument must have no negative elements");
+  const Value bins = max(select(count > 0, cast(largest, DType::Int64) + 1, 0), least);
   if (!args.has("weights")) return tally(b, bins, count, bin, ones(b));
 
   const auto weighted = [&] {

@@ -30,6 +30,18 @@ Object isscalar(Builder& b, const Arguments& args) {
   refuse("isscalar() is not compiled for a ", type_name(x));
 }
 
+Object iterable(Builder& b, const Arguments& args) {
+  const Object& y = args["y"];
+  if (y.is_sequence() || y.is(Kind::Range) || y.is(Kind::String)) return b.boolean(true);
+  if (y.is_scalar() || y.is(Kind::Array) || y.is(Kind::None)) return b.boolean(y.rank() > 0);
+  refuse("iterable() is not compiled for a ", type_name(y));
+}
+
+Object isfortran(Builder& b, const Arguments& args) {
+  if (!args["a"].is(Kind::Array)) refuse("isfortran() is compiled for an array");
+  return with_order(b, args["a"], 'A', [&](char order) { return b.boolean(order == 'F'); });
+}
+
 DType named_dtype(Builder& b, const Object& object) { return as_dtype(b, object).value_or(DType::Float64); }
 
 /// The name of the class of NumPy's scalars that an argument stands for, which may be an abstract one.
@@ -75,6 +87,8 @@ constexpr Routine kRoutines[] = {
     {"numpy.isreal", "x", isreal},
     {"numpy.iscomplex", "x", iscomplex},
     {"numpy.isscalar", "element", isscalar},
+    {"numpy.iterable", "y", iterable},
+    {"numpy.isfortran", "a", isfortran},
     {"numpy.issubdtype", "arg1, arg2", issubdtype},
     {"numpy.promote_types", "first, second, /", promote_types},
     {"numpy.can_cast", "from_, to, casting=", can_cast},

@@ -11,6 +11,10 @@ namespace {
 
 using ir::Reduction;
 
+/// Copies of an element are written this many at a time, and the next elements overwrite those that were too
+/// many. A loop over a few single ones would be mispredicted nearly every time.
+constexpr int kCopiesAtOnce = 8;
+
 /// `count` runs of one `length`, end to end along an axis.
 struct Runs {
   Value count;
@@ -70,7 +74,14 @@ Object expand(Builder& b, const Object& counts, const std::function<Value(Value)
     // Another thread may have changed the counts since they were added up.
     const Value count = as_extent(min(b.evaluate(item_at(counts, k)), total - start));
     const Value value = b.evaluate(item(k));
-    for_each_trip(b, count, [&](Value copy) { store(b, result, {start + copy}, value); });
+    const Value has_room = start + count + kCopiesAtOnce <= total;
+    for_each_trip(b, select(has_room, count / kCopiesAtOnce + 1, 0), [&](Value group) {
+      for (int copy = 0; copy < kCopiesAtOnce; ++copy) {
+        store(b, result, {start + group * kCopiesAtOnce + copy}, value);
+      }
+    });
+    for_each_trip(b, select(has_room, 0, count),
+                  [&](Value copy) { store(b, result, {start + copy}, value); });
     return start + count;
   });
   return result;
@@ -133,12 +144,15 @@ Object tile(Builder& b, const Arguments& args) {
 Object resize(Builder& b, const Arguments& args) {
   const Object a = flattened(b, as_array(b, args["a"]));
   const Values shape = as_shape(b, args["new_shape"], a.dtype());
-  const AxisOrder order = ir::c_order(shape.size());
-  const auto cycle = [&](const Values& at) { return cyclic_item(a, flat_position(b, shape, at)); };
-  const auto zero = [&](const Values& /*at*/) { return b.pool().integer(0, a.dtype()); };
-  return b.branch(
-      a.extent(0) > 0, [&] { return b.generate(shape, order, cycle); },
-      [&] { return b.generate(shape, order, zero); });
+  const Value size = product(b.pool(), shape);
+  const auto cycled = [&] {
+    const Object cycles = tiled(b, a, {(size + a.extent(0) - 1) / max(a.extent(0), 1)});
+    return b.try_reshape(b.view(cycles, {as_extent(size)}, std::identity()), shape).first;
+  };
+  const auto zeros = [&] {
+    return call(b, "numpy.zeros", {Object::integers(shape), Object::dtype_object(a.dtype())});
+  };
+  return b.branch(a.extent(0) > 0, cycled, zeros);
 }
 
 constexpr Routine kRoutines[] = {

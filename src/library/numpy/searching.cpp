@@ -1,5 +1,7 @@
 #include "library/numpy/searching.h"
 
+#include <bit>
+
 #include "library/convert.h"
 #include "library/numpy/arguments.h"
 #include "library/numpy/positions.h"
@@ -10,30 +12,29 @@ namespace {
 
 using ir::Reduction;
 
-/// How many times one pass over the keys halves the candidates. No branch depends on the data, so the
-/// searches of neighbouring keys overlap, and so do their cache misses.
-constexpr int kHalvingsPerPass = 5;
+/// How many times one pass over the keys halves their places. No branch depends on the data, so the searches
+/// of neighbouring keys overlap, and so do their cache misses. A longer chain of loads overlaps less.
+constexpr int kHalvingsPerPass = 2;
+/// A search that is known to take no more halvings than this is one formula, which fuses.
+constexpr int kMaxFusedHalvings = 4;
 
-/// The least number of passes that leaves one of `count + 1` candidates.
-Value passes_for(Value count) {
-  Value passes = like(count, 0);
-  for (std::int64_t reach = 1; reach <= ir::kMaxExtent; reach <<= kHalvingsPerPass) {
-    passes = passes + cast(count >= reach, DType::Int64);
+/// The number of binary digits of an extent.
+Value bit_width(Value count) {
+  if (const auto known = count.integer()) {
+    return like(count, std::bit_width(static_cast<std::uint64_t>(*known)));
   }
-  return passes;
+  // An extent is exact as a float, whose exponent then tells.
+  return max((bitcast(cast(count, DType::Float64), DType::Int64) >> 52) - 1022, 0);
 }
 
-/// Narrows the places that a key may have: `candidates` of them, from `first` on. Gives the new first.
-Value narrow(const SortedItems& items, Value key, Side side, Value first, Value candidates) {
-  for (int step = 0; step < kHalvingsPerPass && !candidates.equals(1); ++step) {
-    const Value half = candidates >> 1;
-    const Value item = cast(items.item(max(first + half - 1, 0)), key.dtype());
-    const Value goes_before = side == Side::Left ? ~precedes(key, item, true) & ~is_nan(item)
-                                                 : precedes(item, key, true) | is_nan(key);
-    first = first + (half & -cast(goes_before, DType::Int64));
-    candidates = candidates - half;
-  }
-  return first;
+/// Halves the places that a key may have, which begin at `first`, and gives where they begin then. After
+/// `step` halvings, `(count >> step) + 1` are left. A negative `step` does nothing.
+Value halve(const SortedItems& items, Value key, Side side, Value first, Value step) {
+  const Value half = select(step < 0, 0, ((items.count >> max(step, 0)) + 1) >> 1);
+  const Value item = cast(items.item(first + max(half - 1, 0)), key.dtype());
+  const Value goes_before = side == Side::Left ? ~precedes(key, item, true) & ~is_nan(item)
+                                               : precedes(item, key, true) | is_nan(key);
+  return select(goes_before, first + half, first);
 }
 
 Object searchsorted(Builder& b, const Arguments& args) {
@@ -106,25 +107,26 @@ SortedItems SortedItems::of(const Object& vector) {
 }
 
 Object search_sorted(Builder& b, const SortedItems& items, const Object& keys, DType dtype, Side side) {
-  const Value count = b.known(items.count);
-  const Value passes = passes_for(count);
-  const auto pass = [&](const Values& at, Value first, Value number) {
-    // Halving rounds up, so this many candidates are left after the earlier passes.
-    const Value candidates = (count >> (number * kHalvingsPerPass)) + 1;
-    return narrow(items, cast(keys.at(at), dtype), side, first, candidates);
+  const Value steps = bit_width(b.known(items.count));
+  const auto halvings = [&](const Values& at, Value first, Value done, Wide more) {
+    for (int k = 0; k < more; ++k) first = halve(items, cast(keys.at(at), dtype), side, first, done + k);
+    return first;
   };
   const Value zero = b.integer(0);
   const AxisOrder order = ir::c_order(keys.rank());
-  if (passes.equals(1)) {
-    return b.compute(keys.shape(), order, [&](const Values& at) { return pass(at, zero, zero); });
+  if (const auto few = steps.integer(); few && *few <= kMaxFusedHalvings) {
+    return b.compute(keys.shape(), order, [&](const Values& at) { return halvings(at, zero, zero, *few); });
   }
   if (keys.rank() == 0) {
     return Object::scalar(
-        carry_through(b, passes, zero, [&](Value number, Value first) { return pass({}, first, number); }));
+        carry_through(b, steps, zero, [&](Value step, Value first) { return halvings({}, first, step, 1); }));
   }
+  const Value passes = (steps + (kHalvingsPerPass - 1)) / kHalvingsPerPass;
   const Object places = b.generate(keys.shape(), order, [&](const Values& /*at*/) { return zero; });
-  for_each_trip(b, passes, [&](Value number) {
-    b.assign(places, [&](const Values& at) { return pass(at, places.at(at), number); });
+  for_each_trip(b, passes, [&](Value pass) {
+    // Any idle steps come first, while a key's first place is sure to be that of an item.
+    const Value done = steps - (passes - pass) * kHalvingsPerPass;
+    b.assign(places, [&](const Values& at) { return halvings(at, places.at(at), done, kHalvingsPerPass); });
   });
   return places;
 }

@@ -111,14 +111,15 @@ Object geomspace(Builder& b, const Arguments& args) {
   }));
 }
 
-/// A window of `M` points. `shape` is given twice a point's distance from the middle, and what that is at the
-/// end.
-Object window(Builder& b, const Arguments& args, Value (*shape)(Value, Value)) {
+/// A window of `M` points. `kShape` is given twice a point's distance from the middle, and what that is at
+/// the end.
+template <Value (*kShape)(Value, Value)>
+Object window(Builder& b, const Arguments& args) {
   const Value points = max(integer_argument(b, args["M"], "M"), 0);
   const Values extents = as_shape(b, Object::number(points), DType::Float64);
   const Value reach = extents[0] - 1;
   return b.generate(extents, {0}, [&](const Values& at) {
-    return select(reach > 0, shape(cast(2 * at[0] - reach, DType::Float64), cast(reach, DType::Float64)), 1);
+    return select(reach > 0, kShape(cast(2 * at[0] - reach, DType::Float64), cast(reach, DType::Float64)), 1);
   });
 }
 
@@ -132,11 +133,6 @@ Value blackman(Value offset, Value reach) {
   return 0.42 + 0.5 * harmonic(1, offset, reach) + 0.08 * harmonic(2, offset, reach);
 }
 Value bartlett(Value offset, Value reach) { return 1 - apply(Op::Absolute, offset) / reach; }
-
-template <Value (*kShape)(Value, Value)>
-Object window_routine(Builder& b, const Arguments& args) {
-  return window(b, args, kShape);
-}
 
 template <bool kOneSided>
 Object frequencies(Builder& b, const Arguments& args) {
@@ -172,10 +168,10 @@ constexpr Routine kRoutines[] = {
     {"numpy.linspace", "start, stop, num=, endpoint=, retstep=, dtype=, axis=", linspace},
     {"numpy.logspace", "start, stop, num=, endpoint=, base=, dtype=, axis=", logspace},
     {"numpy.geomspace", "start, stop, num=, endpoint=, dtype=, axis=", geomspace},
-    {"numpy.hanning", "M", window_routine<hanning>},
-    {"numpy.hamming", "M", window_routine<hamming>},
-    {"numpy.blackman", "M", window_routine<blackman>},
-    {"numpy.bartlett", "M", window_routine<bartlett>},
+    {"numpy.hanning", "M", window<hanning>},
+    {"numpy.hamming", "M", window<hamming>},
+    {"numpy.blackman", "M", window<blackman>},
+    {"numpy.bartlett", "M", window<bartlett>},
     {"numpy.fft.fftfreq", "n, d=", frequencies<false>},
     {"numpy.fft.rfftfreq", "n, d=", frequencies<true>},
     {"numpy.fft.fftshift", "x, axes=", shift_by_half<1>},

@@ -57,6 +57,7 @@ SPECS = [
     ),
     Spec("a.{f}('{order}')", f=each("ravel flatten copy"), a=arrays(rank=(0, 2)), order=one_of("A", "K")),
     Spec("a.reshape(-1, 1, order='A')", a=arrays()),
+    Spec("np.isfortran(a)", a=arrays()),
     Spec("np.ones_like(a, order='A')", a=arrays()),
     Spec(
         "np.astype(a, {dtype}, copy=copy)",
@@ -66,7 +67,7 @@ SPECS = [
     ),
     Spec(
         "np.{f}(a)",
-        f=each("iscomplexobj isrealobj isreal iscomplex isscalar asarray_chkfinite"),
+        f=each("iscomplexobj isrealobj isreal iscomplex isscalar iterable asarray_chkfinite"),
         a=operands(),
     ),
     Spec("np.issubdtype(a.dtype, {kind})", a=arrays(), kind=one_of(*CLASSES)),

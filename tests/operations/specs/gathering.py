@@ -78,10 +78,11 @@ SPECS = [
     Spec(running_sums, a=target(REAL)),
     Spec(
         "np.take(a, k, {axis}, mode='{mode}')",
-        a=arrays(),
+        mode=each("raise wrap clip"),
+        # NumPy never finishes wrapping an index round an empty axis.
+        a=lambda mode: arrays(least=int(mode == "wrap")),
         k=operands(SIGNED, values=whole),
         axis=axis_or_none,
-        mode=each("raise wrap clip"),
     ),
     Spec("a.take(k, 0, out)", a=arrays("f8", "5 n"), k=indices_into(5, "m"), out=target("f8", "m n")),
     Spec("np.take_along_axis(a, k, {axis})", a=arrays(rank=(1, 3)), axis=axis_of, k=along),

@@ -29,7 +29,7 @@ def widths(a):
 
 def counts(a, axis):
     exists = axis is not None and -a.ndim <= axis < a.ndim
-    return arrays(SIGNED, [(a.shape[axis] if exists else a.size,)] * 4 + [(1,), (6,)], values=between(0, 4))
+    return arrays(SIGNED, [(a.shape[axis] if exists else a.size,)] * 4 + [(1,), (6,)], values=between(0, 11))
 
 
 SPECS = [

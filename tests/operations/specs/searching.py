@@ -23,7 +23,7 @@ from operations.strategies import (
     whole,
 )
 
-# A search takes one more pass at 32 items, and another at 1024.
+# A search takes one more step at each power of two.
 LENGTHS = [(5,), (32,), (1,), (31,), (3,), (1024,), (0,), (200,)]
 table = partial(arrays, shape=LENGTHS, then=np.sort)
 edges = table(REAL, shape=[(6,), (2,), (40,), (1,)], values=whole)

@@ -150,15 +150,17 @@ std::vector<Object> CallGraph::external(SiteId site) const {
 }
 
 std::vector<Closure> CallGraph::closures(SiteId site) const {
-  std::vector<Closure> closures;
+  std::unordered_map<int, std::vector<const Arrival*>> ways;
   std::set<std::pair<int, const Arrival*>> seen;
   for (const Arrival* arrival : site_of(*solver_, site).followed) {
+    const int callee = solver_->heap().as<Function>(arrival->value)->code;
     // Functions with one code, which differ only in their cells or defaults, arrive in the same way.
-    if (seen.emplace(solver_->heap().as<Function>(arrival->value)->code, arrival->outer).second) {
-      closures.push_back(describe_closure(*solver_, *arrival));
-    }
+    if (seen.emplace(callee, arrival->outer).second) ways[callee].push_back(arrival);
   }
-  std::ranges::stable_sort(closures, std::bind_front(&CallGraph::comes_before, this), &Closure::code);
+  std::vector<Closure> closures;
+  for (const int callee : callees(site)) {
+    for (const Arrival* arrival : ways[callee]) closures.push_back(describe_closure(*solver_, *arrival));
+  }
   return closures;
 }
 

@@ -55,7 +55,7 @@ class CallGraph {
   [[nodiscard]] bool reaches(int code) const;
   /// In source order, and then those that `connect` added.
   [[nodiscard]] std::span<const SiteId> sites(int code) const;
-  [[nodiscard]] std::vector<SiteId> callers(int code) const;
+  [[nodiscard]] std::vector<SiteId> callers(int callee) const;
   [[nodiscard]] bool escapes(int code) const;
   [[nodiscard]] syntax::NameSet unused_parameters(int code) const;
   [[nodiscard]] bool is_recursive(int code) const { return cycles().members.contains(code); }

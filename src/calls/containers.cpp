@@ -51,7 +51,7 @@ void insert(Heap& heap, Container& container, Node into, Node value) {
 
 /// Calls `read(container, is_indirect)` for each container that `base` comes to hold.
 template <class Read>
-void read_containers(Heap& heap, Node base, Node index, Node out, Read read) {
+void read_containers(Heap& heap, Node base, Node index, Node out, const Read& read) {
   heap.network().watch(base, [&heap, index, out, read](Value value) {
     if (auto* container = heap.as<Container>(value)) return read(*container, value.is_indirect);
     if (value.thing == kData.thing) return heap.network().add(out, kData);

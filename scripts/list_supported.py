@@ -5,9 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from plait import _core, _names
+from plait import _core, _names, _stand_ins
 
 PAGE = Path(__file__).parents[1] / "docs" / "supported.md"
+STAND_INS = [_names.name_of(routine) for routine in _stand_ins.STAND_INS]
 NUMPY_VERSION = ".".join(np.__version__.split(".")[:2])
 
 
@@ -34,6 +35,8 @@ def compiled(work):
     for title, its_work, names in _core.routine_tables():
         if its_work == work:
             families[title] += filter(None, map(spelled, names))
+    if work == "fused":
+        families["Calling your function"] = [spelled(name) for name in STAND_INS if name.startswith("numpy.")]
     for names in families.values():
         # A method goes without saying beside its function.
         names[:] = sorted({name for name in names if name[0] != "." or name[1:] not in names}, key=str.lower)
@@ -46,7 +49,7 @@ def is_routine(member):
 
 def neither():
     known = {name for _, _, names in _core.routine_tables() for name in names}
-    known |= {name.removesuffix(".__getitem__") for name in known}
+    known |= {*STAND_INS} | {name.removesuffix(".__getitem__") for name in known}
     rows = {}
     for module in (np, np.linalg, np.fft):
         members = {name: getattr(module, name) for name in sorted(module.__all__, key=str.lower)}

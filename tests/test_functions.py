@@ -357,3 +357,38 @@ def test_a_large_function_is_compiled_once_for_each_signature(capfd, monkeypatch
 def test_calls_that_double_at_each_level_stay_small():
     levels = "".join(f"def f{k + 1}(x):\n    return f{k}(x) - f{k}(x * 0.5)\n" for k in range(16))
     check(define(f"def f0(x):\n    return x + 1\n{levels}"), 1.0)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "return list(zip(*(iter(x),) * 2))",
+        "a = b = iter(x); return list(a), list(b)",
+        "return next(it := iter(x)), list(it)",
+        "return list(map(lambda k, it=iter(x): next(it), range(3)))",
+    ],
+)
+def test_an_iterator_is_not_copied(body):
+    with pytest.raises(plait.UnsupportedError, match="more than once"):
+        plait.jit(define(f"def f(x): {body}"), strict=True)([1, 2, 3, 4])
+
+
+def test_iterators_look_when_cpythons_do():
+    def run(x):
+        seen, backwards = [], reversed(x)
+        x.append(9)
+        return list(backwards), list(zip(map(seen.append, x), range(2), strict=False)), seen
+
+    check(run, [1, 2, 3, 4, 5, 6])
+
+
+def test_a_recursion_whose_types_never_settle_is_refused():
+    def grow(n, path=()):
+        return path if n == 0 else grow(n - 1, (*path, n))
+
+    def branch(n):
+        return None if n == 0 else (branch(n - 1), branch(n - 1))
+
+    for function in (grow, branch):
+        with pytest.raises(plait.UnsupportedError):
+            plait.jit(function, strict=True)(5)

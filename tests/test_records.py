@@ -320,3 +320,59 @@ def test_what_has_no_python_form_is_not_handed_back():
     with pytest.warns(plait.FallbackWarning, match="stored for the caller"):
         plait.jit(run)(options)
     assert options.callback() == 1
+
+
+def test_each_method_is_called_only_on_its_own_class():
+    class Listed:
+        k = (1, 2)
+
+        def step(self, a):
+            a[0] += sum(self.k)
+
+    class Named(Listed):
+        k = 0
+
+        def step(self, a):
+            a[1] += self.k + 1
+
+    class Derived(Listed):
+        def step(self, a):
+            super().step(a[2:])
+
+    def run(layers, a):
+        for layer in layers:
+            layer.step(a)
+
+    check(run, [Listed(), Named(), Derived()] * 3, A)
+
+
+def test_an_object_that_is_reached_in_two_ways():
+    def run(world, first):
+        for item in world.items:
+            item.world.time += item.mass
+            first.mass += 1
+            world.best = item
+        return world.time, world.best.mass
+
+    def make():
+        world = types.SimpleNamespace(time=0.0)
+        world.items = [Body(A, k + 1.0) for k in range(6)]
+        for item in world.items:
+            item.world = world
+        return world, world.items[2]
+
+    jitted, (plain, compiled) = plait.jit(run, strict=True), (make(), make())
+    for _ in range(2):
+        assert jitted(*compiled) == run(*plain)
+
+
+def test_keys_that_depend_on_the_data():
+    def run(a):
+        counts = {}
+        for x in a:
+            key = "high" if x > 2 else "low"
+            counts[key] = counts.get(key, 0) + 1
+        return counts, list(counts)
+
+    check(run, A)
+    check(run, A[::-1])

@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from plait import _containers, _stand_ins
 from plait._names import is_known_by_name, name_of
 from plait._names import look_up as look_up
 
@@ -23,6 +24,8 @@ ERROR_STATE = sys.modules["numpy._core._multiarray_umath"]._extobj_contextvar
 NUMPY_VERSION = 100 * np.lib.NumpyVersion(np.__version__).major + np.lib.NumpyVersion(np.__version__).minor
 
 ENUM = enum.Enum
+STAND_INS_MODULE = _stand_ins
+VECTORIZE = np.vectorize
 FIELD = dataclasses.Field
 PARTIAL = functools.partial
 INDEXERS = tuple(value for value in vars(np).values() if not callable(value) and name_of(value))
@@ -80,9 +83,9 @@ def classify(value: Any, is_plain_class: bool = False) -> tuple[str, str]:
     """The category and the name of a module, a class or a callable."""
     if isinstance(value, types.ModuleType):
         return "module", value.__name__
-    # An enumeration and its members are constants with attributes, as a module is.
+    # An enumeration has constants for attributes, as a module has.
     if _is_plain_enum(value if isinstance(value, type) else type(value)):
-        return "module", str(value)
+        return ("module", value.__name__) if isinstance(value, type) else ("member", type(value).__name__)
     if isinstance(value, type) and issubclass(value, BaseException):
         return "exception", value.__qualname__
     if isinstance(value, types.FunctionType) and not is_known_by_name(value):
@@ -97,11 +100,14 @@ def classify(value: Any, is_plain_class: bool = False) -> tuple[str, str]:
 
 
 def _is_plain_enum(cls: type) -> bool:
-    """Whether ``cls`` is an enumeration of nothing but members, each true and equal only to itself."""
-    if not issubclass(cls, enum.Enum) or cls.__bases__ != (enum.Enum,):
+    """Whether ``cls`` is an enumeration of nothing but members, which are plain or small ints."""
+    if not issubclass(cls, enum.Enum) or cls.__bases__ not in ((enum.Enum,), (enum.IntEnum,)):
         return False
-    own = (member for name, member in vars(cls).items() if name not in ("__new__", "_generate_next_value_"))
-    return not any(isinstance(member, types.FunctionType | property) for member in own)
+    if any(isinstance(member, int) and member.bit_length() > 63 for member in cls):
+        return False
+    own = (member for name, member in vars(cls).items() if member is not getattr(cls.__base__, name, None))
+    methods = (member for member in own if isinstance(member, types.FunctionType | property))
+    return all(getattr(method, "__module__", None) == "enum" for method in methods)
 
 
 def _is_users(cls: type) -> bool:
@@ -188,7 +194,11 @@ def is_subclass(derived: type, base: type) -> bool:
     # Any other metaclass may look at the instance, and not only at its type.
     if type(base) not in (type, abc.ABCMeta):
         raise Declined(f"isinstance is not compiled for {base}")
-    return issubclass(derived, base)
+    return issubclass(_stand_ins.original_of(derived), _stand_ins.original_of(base))
+
+
+def is_stand_in_code(code: types.CodeType) -> bool:
+    return code.co_filename in (_containers.__file__, _stand_ins.__file__)
 
 
 def join(parts: Sequence[object]) -> str:

@@ -30,6 +30,19 @@ bool is_singular(PyObject* object) {
   return std::ranges::count(all, object) != 0 || PyObject_TypeCheck(object, enum_class);
 }
 
+/// What compiled code is given in the place of a routine or a class, which is mostly that itself.
+PyObject* stand_in_or_self(PyObject* object) {
+  static const auto stand_ins = [] {
+    std::unordered_map<PyObject*, PyObject*> by_address;
+    for (const auto [original, stand_in] : nb::dict(ask("STAND_INS_MODULE").attr("STAND_INS"))) {
+      by_address[original.ptr()] = stand_in.inc_ref().ptr();
+    }
+    return by_address;
+  }();
+  const auto found = stand_ins.find(object);
+  return found == stand_ins.end() ? object : found->second;
+}
+
 /// The object that a builtin method is bound to, or null for a builtin function.
 PyObject* receiver_of(PyObject* object) {
   PyObject* self = PyCFunction_Check(object) ? PyCFunction_GET_SELF(object) : nullptr;
@@ -41,6 +54,8 @@ PyObject* receiver_of(PyObject* object) {
 bool Inputs::read_callable(PyObject* object, Context context, Form* form) {
   static PyTypeObject* partial_class = class_named("PARTIAL");
 
+  static PyTypeObject* vectorize_class = class_named("VECTORIZE");
+  object = stand_in_or_self(object);
   if (PyFunction_Check(without_jit(object).ptr())) {
     read_function(object, form);
     return true;
@@ -59,6 +74,15 @@ bool Inputs::read_callable(PyObject* object, Context context, Form* form) {
     const nb::tuple names(keywords);
     const nb::tuple values(keywords.attr("values")());
     return read_partial("partial", std::array{callee.ptr(), arguments.ptr(), names.ptr(), values.ptr()},
+                        context, form);
+  }
+  if (Py_IS_TYPE(object, vectorize_class)) {
+    const nb::object call = ask("STAND_INS_MODULE").attr("unwrap_vectorized")(nb::handle(object));
+    const nb::tuple none;
+    return !call.is_none() &&
+           read_partial("vectorize",
+                        std::array{PyTuple_GET_ITEM(call.ptr(), 0), PyTuple_GET_ITEM(call.ptr(), 1),
+                                   none.ptr(), none.ptr()},
                         context, form);
   }
   // A method is made afresh each time, and would never be the same object twice.
@@ -102,22 +126,25 @@ void Inputs::read_function(PyObject* object, Form* form) {
 }
 
 void Inputs::read_by_address(PyObject* object, Form* form) {
-  note(Kind::Builtin, 0, form);
-  signature_.push_back(address_of(object));
-  if (form == nullptr) return;
-  static const std::map<std::string, Kind> kinds{{"module", Kind::Module},
-                                                 {"class", Kind::Class},
-                                                 {"abstract", Kind::Class},
-                                                 {"builtin", Kind::Builtin},
-                                                 {"exception", Kind::ExceptionClass},
-                                                 {"opaque", Kind::Opaque}};
   auto* type = reinterpret_cast<PyTypeObject*>(object);
   const bool is_plain_class = PyType_Check(object) && (is_record_class(type) || is_named_tuple_class(type));
+  note(Kind::Builtin, is_plain_class ? 1 : 0, form);
+  signature_.push_back(address_of(object));
+  if (form == nullptr) return;
+  static const std::map<std::string, Kind> kinds{
+      {"module", Kind::Module},  {"member", Kind::Enumerator}, {"class", Kind::Class},
+      {"abstract", Kind::Class}, {"builtin", Kind::Builtin},   {"exception", Kind::ExceptionClass},
+      {"opaque", Kind::Opaque}};
+
   const auto [category, name] =
       nb::cast<std::pair<std::string, std::string>>(ask("classify")(nb::handle(object), is_plain_class));
   const int handle = handles_->add(object);
   form->type = {.kind = kinds.at(category), .writeable = category != "abstract", .name = name};
   if (form->type.kind != Kind::Builtin) form->type.handle = handle;
+  if (form->type.kind == Kind::Enumerator && PyLong_Check(object)) {
+    form->type.dtype = ir::DType::Int64;
+    form->type.big = nb::cast<std::int64_t>(nb::handle(object).attr("value"));
+  }
 }
 
 void Inputs::note_class(PyTypeObject* type, Form* form) {

@@ -1,7 +1,8 @@
 // The inputs that can change: cells, lists, dicts and records, and the lookups that read their fields.
 //
 // An object that is reached by a fixed path has an origin of its own. The items of a long list share one, as
-// do the nodes of a tree, so that the code does not depend on how many there are.
+// do the nodes of a tree, so that the code does not depend on how many there are. However else an object is
+// reached, it keeps its first origin, so that the compiler never takes it for two.
 #include <algorithm>
 #include <new>
 
@@ -39,8 +40,7 @@ int Inputs::origin_for(PyObject* object, Context context) {
     context.is_grouped = (is_record && origins_[step->owner].type == type) || ++path > kMaxPath;
   }
   const auto found = std::ranges::find_if(origins_, [&](const Origin& origin) {
-    if (!context.is_grouped) return origin.single == object;
-    return origin.single == nullptr && origin.type == type &&
+    return context.is_grouped && origin.single == nullptr && origin.type == type &&
            (is_record || is_same_field(origin.found, context.lookup));
   });
   if (found != origins_.end()) return static_cast<int>(found - origins_.begin());
@@ -49,16 +49,13 @@ int Inputs::origin_for(PyObject* object, Context context) {
 }
 
 void Inputs::read_container(Kind kind, PyObject* object, Context context, Form* form) {
-  const int origin = origin_for(object, context);
   std::int64_t container = containers_.find(object);
   if (container < 0) {
     container = containers_.add(object);
     tables_.push_back(stand_in_for(object));
-    latest_origins_.push_back(-1);
+    origin_numbers_.push_back(origin_for(object, context));
   }
-  if (std::exchange(latest_origins_[container], origin) != origin) {
-    members_.push_back({origin, static_cast<std::size_t>(container)});
-  }
+  const int origin = origin_numbers_[container];
   slots_.insert(slots_.end(), 2, {.owner = tables_[container]});
 
   const bool is_single = origins_[origin].single != nullptr;
@@ -72,6 +69,9 @@ void Inputs::read_container(Kind kind, PyObject* object, Context context, Form* 
 Inputs::Context Inputs::context_of(const Lookup& lookup) const {
   if (!lookup.is_of_input()) return {.fixed = lookup.is_fixed};
   PyObject* single = origins_[lookup.owner].single;
+  if (origins_[lookup.owner].type == &PyDict_Type && lookup.place == Place::Head) {
+    return {.lookup = &lookup, .are_keys = true};
+  }
   if (single == nullptr) return {.lookup = &lookup, .is_grouped = true};
   // What describes a dataclass's field is as good as a literal, and `dataclasses.replace` needs it to be.
   static PyObject* field_class = ask("FIELD").release().ptr();
@@ -98,13 +98,13 @@ void Inputs::add(Lookup& lookup, Form* form) {
 
 /// Filling one table may find more objects whose tables another lookup must fill.
 void Inputs::fill_tables() {
-  for (std::size_t members = 0; members != members_.size();) {
-    members = members_.size();
+  for (std::size_t known = 0; known != containers_.size();) {
+    known = containers_.size();
     for (std::size_t fill = 0; fill < fills_.size(); ++fill) {
       const Lookup& lookup = *fills_[fill].lookup;
-      while (fills_[fill].next_member < members_.size()) {
-        const auto [origin, container] = members_[fills_[fill].next_member++];
-        if (origin != lookup.owner) continue;
+      while (fills_[fill].next_container < containers_.size()) {
+        const std::size_t container = fills_[fill].next_container++;
+        if (origin_numbers_[container] != lookup.owner) continue;
         PyObject* object = containers_[container];
         if (lookup.place != Place::Item) {
           fill_row(fill, tables_[container], lookup.first_row, lookup.read(object).ptr());
@@ -120,7 +120,7 @@ void Inputs::fill_tables() {
 
 /// The signature has each form that is found once, and not once a row.
 void Inputs::fill_row(std::size_t fill, runtime::Buffer* table, std::int64_t position, PyObject* value) {
-  auto& [lookup, next_member, signatures] = fills_[fill];
+  auto& [lookup, next_container, signatures] = fills_[fill];
   const std::size_t first_token = signature_.size();
   const std::size_t first_slot = slots_.size();
   std::optional<Form> form;
@@ -149,14 +149,6 @@ void Inputs::fill_row(std::size_t fill, runtime::Buffer* table, std::int64_t pos
   if (row == nullptr) throw std::bad_alloc();
   std::ranges::copy(slots, row + 1);
   slots_.resize(first_slot);
-}
-
-bool Inputs::shares_objects(const std::set<int>& origins) const {
-  if (members_.size() == containers_.size()) return false;
-  return std::ranges::any_of(members_, [&](const Member& member) {
-    const int other = latest_origins_[member.container];
-    return other != member.origin && (origins.contains(member.origin) || origins.contains(other));
-  });
 }
 
 }  // namespace plait::bindings

@@ -114,8 +114,8 @@ Inputs::Inputs(bool small_extents, runtime::Heap& heap) : small_extents_(small_e
 }
 
 Inputs::Mark Inputs::mark() const {
-  return {signature_.size(),  slots_.size(),   arrays_.size(), functions_.size(),
-          containers_.size(), origins_.size(), members_.size()};
+  return {signature_.size(), slots_.size(),      arrays_.size(),
+          functions_.size(), containers_.size(), origins_.size()};
 }
 
 void Inputs::truncate(Mark mark) {
@@ -126,12 +126,11 @@ void Inputs::truncate(Mark mark) {
   if (origins_.empty()) return;
   containers_.truncate(mark.containers);
   tables_.resize(mark.containers);
-  latest_origins_.resize(mark.containers);
+  origin_numbers_.resize(mark.containers);
   origins_.resize(mark.origins);
-  members_.resize(mark.members);
+
   fills_.clear();
   for (runtime::Buffer* table : tables_) table->rows = 0;
-  for (const auto [origin, container] : members_) latest_origins_[container] = origin;
 }
 
 runtime::Buffer* Inputs::stand_in_for(PyObject* object) {
@@ -184,6 +183,7 @@ void Inputs::read(PyObject* object, Context context, Form* form) {
         read_items(Kind::Tuple, {PySequence_Fast_ITEMS(object), static_cast<std::size_t>(Py_SIZE(object))},
                    context, form);
     if (understood && !PyTuple_CheckExact(object)) note_class(Py_TYPE(object), form);
+    if (context.are_keys && form != nullptr) form->type.name = "keys";
   } else if (PyUnicode_CheckExact(object)) {
     understood = read_string(object, form);
   } else {
@@ -311,6 +311,7 @@ bool Inputs::read_string(PyObject* object, Form* form) {
 bool Inputs::read_items(Kind kind, std::span<PyObject* const> items, Context context, Form* form) {
   if (items.size() > kMaxItems || ++context.depth > kMaxNesting) return false;
   note(kind, std::ssize(items), form);
+  context.are_keys = false;
   for (PyObject* item : items) read(item, context, form != nullptr ? &form->items.emplace_back() : nullptr);
   return true;
 }

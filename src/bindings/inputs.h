@@ -4,7 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <memory_resource>
-#include <set>
+
 #include <unordered_map>
 #include <vector>
 
@@ -67,7 +67,6 @@ class Inputs {
     std::size_t functions = 0;
     std::size_t containers = 0;
     std::size_t origins = 0;
-    std::size_t members = 0;
   };
   /// Requires: no lookup has been added.
   [[nodiscard]] Mark mark() const;
@@ -77,8 +76,6 @@ class Inputs {
   [[nodiscard]] const runtime::Slot* slots() const { return slots_.data(); }
   [[nodiscard]] bool small_extents() const { return small_extents_; }
   [[nodiscard]] Overlap overlap() const;
-  /// Whether an object of one of these origins also has another, so that the compiler takes it for two.
-  [[nodiscard]] bool shares_objects(const std::set<int>& origins) const;
 
   /// An input's identity is its position here.
   [[nodiscard]] std::int64_t array_count() const { return static_cast<std::int64_t>(arrays_.size()); }
@@ -95,19 +92,17 @@ class Inputs {
     int depth = 0;
     const Lookup* lookup = nullptr;  ///< That found the object, if it is a field of an input.
     bool is_grouped = false;         ///< Whether the object is one of many that are read alike.
+    bool are_keys = false;           ///< Whether it is the head of a dict.
   };
   struct Origin {
     PyTypeObject* type;
     PyObject* single;     ///< Null for a group.
     const Lookup* found;  ///< By which its objects were first found, or null.
   };
-  struct Member {
-    int origin;
-    std::size_t container;
-  };
+
   struct Fill {
     Lookup* lookup;
-    std::size_t next_member = 0;
+    std::size_t next_container = 0;
     std::vector<std::vector<std::int64_t>> signatures;  ///< One for each form.
   };
 
@@ -149,9 +144,9 @@ class Inputs {
   Roster functions_{&memory_};
   Roster containers_{&memory_};
   std::pmr::vector<runtime::Buffer*> tables_{&memory_};  ///< Of each container.
-  std::pmr::vector<int> latest_origins_{&memory_};       ///< Of each container.
+  std::pmr::vector<int> origin_numbers_{&memory_};       ///< Of each container.
   std::pmr::vector<Origin> origins_{&memory_};
-  std::pmr::vector<Member> members_{&memory_};
+
   std::vector<Fill> fills_;
 };
 

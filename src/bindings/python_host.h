@@ -18,6 +18,7 @@ class PythonHost : public graph::Host {
   syntax::Codes& codes() override { return version_.codes; }
   int code_of(int function) override;
   std::string name_of_code(int code) override;
+  int stand_ins() override { return version_.handles.add(ask("STAND_INS_MODULE")); }
   calls::CallGraph& calls() override;
   void fill(const graph::Source& source, int row, std::function<int(const graph::Form&)> number) override;
   graph::Form read(const graph::Source& source) override;

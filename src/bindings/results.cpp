@@ -7,6 +7,8 @@
 #include <unordered_map>
 
 #include "bindings/boxing.h"
+#include "bindings/classes.h"
+#include "library/python/dicts.h"
 #include "runtime/tables.h"
 #include "support/error.h"
 
@@ -26,6 +28,8 @@ nb::object but_first(const nb::list& items) {
 nb::object python_string(const std::string& text) {
   return checked(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "surrogatepass"));
 }
+
+nb::object original_of(nb::handle routine) { return ask("STAND_INS_MODULE").attr("original_of")(routine); }
 
 void succeed(int status) {
   if (status != 0) throw nb::python_error();
@@ -48,8 +52,7 @@ class Boxer {
       : version_(version), inputs_(inputs), heap_(heap) {}
 
   nb::object finish(const Form* form, const Slot* slots) {
-    for (Buffer* table :
-         version_.layout.written_inputs.empty() ? std::span<Buffer* const>() : inputs_.tables()) {
+    for (Buffer* table : version_.layout.changes_inputs ? inputs_.tables() : std::span<Buffer* const>()) {
       tables_.emplace_back(table, nb::borrow(Inputs::object_behind(table)));
     }
     if (form != nullptr && (!form->items.empty() || is_reference(*form))) prepare(*form, slots);
@@ -61,6 +64,7 @@ class Boxer {
     for (const auto& [table, object] : tables_) {
       if (object.is_valid()) copy_rows(*table, object);
     }
+    for (const auto& [stand_in, real] : stand_ins_ | std::views::reverse) stand_in.attr("_copy_to")(real);
     return form != nullptr ? box(*form, slots) : nb::object();
   }
 
@@ -84,6 +88,10 @@ class Boxer {
       object = form.type.kind == Kind::Dict ? nb::object(nb::dict()) : nb::list();
     }
     tables_.emplace_back(array.owner(), containers_[array.owner()] = object);
+    if (form.type.kind == Kind::Record &&
+        find_member(Py_TYPE(object.ptr()), nb::str("_stands_for")).is_valid()) {
+      stand_ins_.emplace_back(object, containers_[array.owner()] = object.attr("_stands_for")());
+    }
   }
 
   /// Visits the rows that compiled code has put.
@@ -107,7 +115,9 @@ class Boxer {
         return;
       }
       const int cls = is_dict ? -1 : version_.handles.find(object.type());
-      const nb::object name = python_string(version_.layout.names.at(cls)[position - 1]);
+      const std::string& field = version_.layout.names.at(cls)[position - 1];
+      if (field == library::kEntriesField) return static_cast<void>(stand_ins_.emplace_back(value, object));
+      const nb::object name = python_string(field);
       if (is_dict && value.is_valid()) succeed(PyDict_SetItem(object.ptr(), name.ptr(), value.ptr()));
       // An attribute that has been deleted may have been added too.
       if (!is_dict && PyObject_GenericSetAttr(object.ptr(), name.ptr(), value.ptr()) != 0) {
@@ -160,9 +170,10 @@ class Boxer {
       case Kind::BigInt:
         return (nb::int_(static_cast<std::int64_t>(type.big >> 64)) << nb::int_(64)) |
                nb::int_(static_cast<std::uint64_t>(type.big));
-      case Kind::Function: return nb::borrow(inputs_.function(type.handle));
+      case Kind::Function: return original_of(inputs_.function(type.handle));
+      case Kind::Class: return original_of(version_.handles[type.handle]);
       case Kind::Module:
-      case Kind::Class:
+      case Kind::Enumerator:
       case Kind::Builtin:
       case Kind::ExceptionClass:
         return type.handle >= 0 ? nb::borrow(version_.handles[type.handle]) : ask("look_up")(type.name);
@@ -239,6 +250,8 @@ class Boxer {
   const Version& version_;
   const Inputs& inputs_;
   runtime::Heap& heap_;
+  /// The records that stand in for objects, with those. Each comes before any that it holds.
+  std::vector<std::pair<nb::object, nb::object>> stand_ins_;
   std::array<std::byte, 1024> storage_;  ///< So that most calls allocate nothing.
   std::pmr::monotonic_buffer_resource memory_{storage_.data(), storage_.size()};
   std::pmr::unordered_map<std::int64_t, nb::object> arrays_{&memory_};  ///< By identity.
@@ -257,7 +270,9 @@ nb::object finish_call(const Version& version, const Inputs& inputs, runtime::He
 
 void raise_at(nb::handle exception, std::span<const ir::Location> traceback, const PythonCodes& codes) {
   std::vector<nb::object> frames;
+  const nb::object is_ours = ask("is_stand_in_code");
   for (const auto& [number, line] : traceback | std::views::reverse) {
+    if (nb::cast<bool>(is_ours(codes.code(number)))) continue;
     const nb::handle code = codes.code(number);
     const nb::object file = checked(PyUnicode_EncodeFSDefault(nb::object(code.attr("co_filename")).ptr()));
     const nb::object stand_in = checked(reinterpret_cast<PyObject*>(

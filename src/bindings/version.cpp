@@ -46,8 +46,6 @@ void Version::compile(graph::Program program, const Inputs& inputs, bool fast_ma
                   std::ranges::any_of(program.library_calls, &graph::LibraryCall::has_effects);
   overlap = inputs.overlap();
   layout = program.layout;
-  shares_objects = inputs.shares_objects(layout.written_inputs);
-  if (shares_objects) throw graph::Refusal{"an object that is changed is passed both alone and among many"};
   if (writes_inputs && overlap == Overlap::WithinOne) {
     throw graph::Refusal{"an input may overlap itself, and inputs are written to"};
   }
@@ -65,7 +63,11 @@ void Version::compile(graph::Program program, const Inputs& inputs, bool fast_ma
 }
 
 nb::object Version::failure_of(const graph::Exit& exit) const {
-  const auto [code, line] = exit.traceback.back();
+  const auto is_users = [&](const ir::Location& at) {
+    return !nb::cast<bool>(ask("is_stand_in_code")(codes.code(at.code)));
+  };
+  const auto blamed = std::find_if(exit.traceback.rbegin(), exit.traceback.rend() - 1, is_users);
+  const auto [code, line] = *blamed;
   const bool refused = exit.reason == graph::Exit::Reason::Refusal;
   return failure_at(codes.code(code), line, refused ? exit.form.type.name : "a Python int outgrew 64 bits");
 }
@@ -82,8 +84,7 @@ bool Version::accepts(Inputs& inputs) {
     return std::ranges::equal(inputs.signature().subspan(first),
                               std::span(signature).subspan(first, checked - first));
   };
-  if (std::ranges::all_of(lookups, matches) && (!writes_inputs || inputs.overlap() == overlap) &&
-      (layout.written_inputs.empty() || inputs.shares_objects(layout.written_inputs) == shares_objects)) {
+  if (std::ranges::all_of(lookups, matches) && (!writes_inputs || inputs.overlap() == overlap)) {
     return true;
   }
   inputs.truncate(arguments);

@@ -38,7 +38,6 @@ struct Version {
   /// Whether it changes what the caller can see before it ends. Tables are written back only then.
   bool writes_inputs = false;
   Overlap overlap = Overlap::None;  ///< Matters only if it writes to inputs.
-  bool shares_objects = false;      ///< Of those that it changes.
 
   std::unique_ptr<cpu::Executable> executable;
   std::vector<graph::Exit> exits;

@@ -18,6 +18,8 @@ constexpr int kSmallFunction = 150;
 constexpr int kMaxRepeatedSize = 1500;
 /// Each inlined call takes some of the compiler's own stack.
 constexpr std::size_t kMaxInlinedDepth = 100;
+constexpr int kMaxInlinedRecursion = 16;
+constexpr int kMaxOpenGenerators = 12;
 
 /// A call that makes an exception or part of its message, to be made by the host once compiled code has left.
 std::optional<Object> defer_until_raised(const Object& callee, const Call& call) {
@@ -83,28 +85,39 @@ Objects Translation::bind_arguments(const Object& callee, const Code& code, cons
   return bound;
 }
 
+const Code& Translation::code_of(const Object& callee) {
+  return code(callee.is(Kind::Function) ? b_.host().code_of(callee.type.handle) : callee.type.handle);
+}
+
 Object Translation::call(const Object& callee, const Call& arguments) {
-  const Code& target =
-      code(callee.is(Kind::Function) ? b_.host().code_of(callee.type.handle) : callee.type.handle);
+  const Code& target = code_of(callee);
   if (callee.is(Kind::Clause)) {
     return Frame(*this, target, callee.items[0], nullptr).run_clause(callee, arguments.positional[0]);
   }
 
   const Objects bound = bind_arguments(callee, target, arguments);
   b_.host().calls().connect(site.code, site.expr, target.number);
+  if (target.is_generator) return Object::of(Kind::Iterator, {callee, Object::tuple(bound)}, "generator");
   if (!is_shared(target)) return call_inlined(callee, target, bound);
+  // Only the outermost call of a recursion has a second try, or the tries would multiply.
+  if (open_procedures_.contains(target.number)) return call_shared(callee, target, bound);
+  std::exception_ptr first;
   try {
+    const Restore open(open_procedures_);
+    open_procedures_.insert(target.number);
     Object result;
     b_.all_or_nothing([&] { result = call_shared(callee, target, bound); });
     return result;
   } catch (const Unsupported&) {
-    const std::exception_ptr first = std::current_exception();
-    unshareable_.insert(target.number);
-    try {
-      return call_inlined(callee, target, bound);
-    } catch (const Unsupported&) {
-      std::rethrow_exception(first);
-    }
+    first = std::current_exception();
+  } catch (const graph::Refusal&) {
+    first = std::current_exception();
+  }
+  unshareable_.insert(target.number);
+  try {
+    return call_inlined(callee, target, bound);
+  } catch (const Unsupported&) {
+    std::rethrow_exception(first);
   }
 }
 
@@ -148,17 +161,53 @@ Object Translation::call_shared(const Object& callee, const Code& code, Objects 
   });
 }
 
-Object Translation::call_inlined(const Object& callee, const Code& code, const Objects& arguments) {
-  if (b_.callers.size() > kMaxInlinedDepth) refuse("calls are nested too deeply");
+Object Translation::within_call(const Code& code, const std::function<void(Builder::Join&)>& work) {
+  if (b_.callers.size() > kMaxInlinedDepth ||
+      std::ranges::count(b_.callers, code.number, &ir::Location::code) > kMaxInlinedRecursion) {
+    refuse("calls are nested too deeply");
+  }
   const Detour inside(b_, code.number);
   const Restore callers(b_.callers);
   b_.callers.push_back(b_.writer().location);
-  return b_.join([&](Builder::Join& returns) { Frame(*this, code, callee, &returns).run(arguments); });
+  return b_.join(work);
+}
+
+Object Translation::call_inlined(const Object& callee, const Code& code, const Objects& arguments) {
+  return within_call(code,
+                     [&](Builder::Join& returns) { Frame(*this, code, callee, &returns).run(arguments); });
+}
+
+/// The consumer is inlined at each `yield`, so nothing is ever suspended.
+Object Translation::exhaust(const Object& generator, const Object& state, const Builder::Step& step) {
+  if (open_generators_ == kMaxOpenGenerators) refuse("generators are nested too deeply, or are recursive");
+  const Restore open(open_generators_, open_generators_ + 1);
+  const Builder::Step as_consumer = [&, callers = b_.callers, line = b_.writer().location, consumer = site](
+                                        const Object& so_far, const Object& item) {
+    const Restore outer_callers(b_.callers, callers);
+    const Restore outer_line(b_.writer().location, line);
+    const Restore outer_site(site, consumer);
+    return step(so_far, item);
+  };
+  const Code& code = code_of(generator.items[0]);
+  return within_call(code, [&](Builder::Join& returns) {
+    Frame(*this, code, generator.items[0], &returns)
+        .run_generator(generator.items[1].items, state, as_consumer);
+  });
 }
 
 Object Frame::evaluate(const syntax::Call& node) {
   const Object callee = evaluate(node.func);
-  Call arguments{evaluate_all(node.args)};
+  const auto is_builtin = [&](std::string_view name) {
+    return callee.is(Kind::Builtin) && callee.type.name == name;
+  };
+  const auto* starred =
+      node.args.size() == 1 && node.keywords.empty() ? tree_[node.args[0]].as<syntax::Starred>() : nullptr;
+  if (starred != nullptr && is_builtin("builtins.zip")) return library::zip_all(b_, evaluate(starred->value));
+  const auto* tested = node.args.size() == 2 && is_builtin("builtins.isinstance")
+                           ? tree_[node.args[0]].as<syntax::Name>()
+                           : nullptr;
+  Call arguments{tested != nullptr ? Objects{read(tested->id, /*only_looks=*/true), evaluate(node.args[1])}
+                                   : evaluate_all(node.args)};
   for (const syntax::Keyword& keyword : node.keywords) {
     const Object value = evaluate(keyword.value);
     if (!keyword.arg && !value.is(Kind::Dict)) refuse("** of a ", type_name(value), " is not compiled");
@@ -170,7 +219,7 @@ Object Frame::evaluate(const syntax::Call& node) {
       arguments.keywords.push_back(std::move(entry));
     }
   }
-  if (callee.is(Kind::Builtin) && callee.type.name == "builtins.super" && node.args.empty()) {
+  if (is_builtin("builtins.super") && node.args.empty()) {
     const syntax::Parameters& own = code_.definition.syntax.def().parameters;
     if (!own.empty()) arguments.positional = {read("__class__"), read(own.front().name)};
   }

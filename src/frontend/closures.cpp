@@ -2,6 +2,7 @@
 //
 // The items of a `Closure` are the `Function` whose globals it has, a tuple of the cells of its free
 // variables, and a tuple of the default of each parameter, which is `Unbound` where there is none.
+#include <algorithm>
 #include <ranges>
 
 #include "frontend/frame.h"
@@ -26,7 +27,6 @@ Frame::Frame(Translation& translation, const Code& code, const Object& callee, B
       tree_(code.definition.syntax.tree),
       function_(callee.is(Kind::Closure) ? callee.items[kGlobals] : callee),
       returns_(returns) {
-  if (function_.is(Kind::Union)) refuse("closures of one function are mixed that come from different ones");
   for (std::size_t k = 0; callee.is(Kind::Closure) && k < callee.items[kCells].items.size(); ++k) {
     variables_[code.definition.free_variables[k]] = callee.items[kCells].items[k];
   }
@@ -49,6 +49,7 @@ Object Frame::make_closure(syntax::NodeId node, const syntax::Parameters& parame
     defaults.push_back(parameter.default_value ? evaluate(*parameter.default_value)
                                                : Object::of(Kind::Unbound));
   }
+  std::ranges::for_each(defaults, library::refuse_to_share);
   Objects cells;
   for (const std::string& name : translation_.code(nested).definition.free_variables) {
     cells.push_back(slot(name));

@@ -70,6 +70,7 @@ Object Frame::run_clause(const Object& clause, const Object& item) {
         return Object::tuple({evaluate(entry.key), evaluate(entry.value)});
       },
       [&](const syntax::ListComp& list) { return evaluate(list.elt); },
+      [&](const syntax::SetComp& set) { return evaluate(set.elt); },
       [&](const syntax::GeneratorExp& generator) { return evaluate(generator.elt); },
       [](const auto& /*other*/) -> Object { internal_error("an expression is no comprehension"); },
   };

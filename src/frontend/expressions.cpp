@@ -35,12 +35,14 @@ Object Frame::evaluate(ExprId id) {
       [&](const syntax::FormattedValue& field) { return evaluate(field); },
       [&](const syntax::Call& call) { return library::with_new_lists(b_, evaluate(call)); },
       [&](const syntax::Dict& dict) { return evaluate(dict); },
+      [&](const syntax::Yield& yield) { return evaluate(yield); },
+      [&](const syntax::YieldFrom& yield) { return evaluate(yield); },
+      [&](const syntax::Set& set) { return library::set_of(b_, Object::tuple(evaluate_all(set.elts))); },
+      [&](const syntax::SetComp& /*set*/) { return library::set_of(b_, generate(id)); },
       [&](const syntax::Lambda& lambda) { return make_closure(id, lambda.parameters); },
       [&](const syntax::GeneratorExp& /*generator*/) { return generate(id); },
       [&](const syntax::ListComp& /*list*/) { return library::list_of(b_, generate(id)); },
-      [&](const syntax::DictComp& /*dict*/) {
-        return library::new_dict(b_, library::entries_of(b_, generate(id)));
-      },
+      [&](const syntax::DictComp& /*dict*/) { return library::dict_of(b_, generate(id)); },
       [&](const syntax::Tuple& tuple) { return Object::tuple(evaluate_all(tuple.elts)); },
       [&](const syntax::List& list) { return evaluate(list); },
       [&](const syntax::BoolOp& connective) { return evaluate_connective(connective.op, connective.values); },
@@ -70,6 +72,7 @@ Object Frame::evaluate(ExprId id) {
       [&](const syntax::NamedExpr& named) {
         if (conditional_) refuse(":= in a part of an expression that may be skipped is not compiled");
         const Object value = evaluate(named.value);
+        library::refuse_to_share(value);
         assign(named.target, value);
         return value;
       },
@@ -151,18 +154,35 @@ Object Frame::evaluate(const syntax::List& list) {
 }
 
 Object Frame::evaluate(const syntax::Dict& dict) {
-  graph::Keywords entries;
+  Objects parts;
   for (const auto& [key, value] : dict.items) {
     if (key) {
-      std::string name = library::key_name(evaluate(*key));
-      entries.emplace_back(std::move(name), evaluate(value));
+      parts.push_back(Object::tuple({Object::tuple({evaluate(*key), evaluate(value)})}));
       continue;
     }
     const Object mapping = evaluate(value);
     if (!mapping.is(Kind::Dict)) refuse("** of a ", type_name(mapping), " is not compiled");
-    std::ranges::copy(library::entries_of(b_, mapping), std::back_inserter(entries));
+    parts.push_back(library::list_of(b_, *library::call_method(b_, mapping, "items")));
   }
-  return library::new_dict(b_, entries);
+  return library::dict_of_all(b_, parts);
+}
+
+Object& Frame::consumer_state() {
+  if (conditional_) refuse("yield in a part of an expression that may be skipped is not compiled");
+  return variables_.at(kConsumerState);
+}
+
+Object Frame::evaluate(const syntax::Yield& yield) {
+  const Object item = yield.value ? evaluate(*yield.value) : Object::none();
+  consumer_state() = (*consumer_)(b_.known(consumer_state()), item);
+  return Object::none();
+}
+
+/// What a generator returns is not kept, so this is compiled only as a statement.
+Object Frame::evaluate(const syntax::YieldFrom& yield) {
+  const Object iterable = evaluate(yield.value);
+  consumer_state() = library::fold(b_, iterable, b_.known(consumer_state()), *consumer_);
+  return Object::named(Kind::Opaque, "the value of yield from");
 }
 
 Object Frame::evaluate(const syntax::Slice& slice) {
@@ -209,7 +229,13 @@ Object Frame::evaluate_connective(syntax::BoolOperator op, std::span<const ExprI
 }
 
 Object Frame::evaluate_chain(const Object& left, std::span<const syntax::Comparison> comparisons) {
-  const Object right = evaluate(comparisons.front().right);
+  // Looking among a few constants needs no set.
+  const auto* set = tree_[comparisons.front().right].as<syntax::Set>();
+  const bool is_lookup = set != nullptr && comparisons.size() == 1 &&
+                         comparisons.front().op >= syntax::CompareOperator::In &&
+                         (left.is_scalar() || left.is(Kind::String) || left.is(Kind::Enumerator));
+  const Object right =
+      is_lookup ? Object::tuple(evaluate_all(set->elts)) : evaluate(comparisons.front().right);
   Object outcome = library::compare(b_, comparisons.front().op, left, right);
   if (comparisons.size() == 1) return outcome;
   return b_.branch(

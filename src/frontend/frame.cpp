@@ -2,6 +2,7 @@
 #include "frontend/frame.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "library/convert.h"
@@ -24,10 +25,10 @@ Object keep(Builder& b, const Object& iterator) {
   return Object::of(Kind::Facade, {place}, std::string(kKept));
 }
 
-Object take(Builder& b, const Object& kept) {
+Object take(Builder& b, const Object& kept, bool only_looks) {
   Object iterator = b.memory().load(kept.items[0], graph::Field::head());
   if (holds(iterator, Kind::Opaque)) refuse("an iterator may be used more than once");
-  b.memory().store(kept.items[0], graph::Field::head(), Object::of(Kind::Opaque));
+  if (!only_looks) b.memory().store(kept.items[0], graph::Field::head(), Object::of(Kind::Opaque));
   return iterator;
 }
 
@@ -47,6 +48,12 @@ Objects unpack_around(Builder& b, const Object& iterable, int star, int count) {
   return items;
 }
 
+/// Whether it is Plait's own Python, whose lines would mean nothing to the user.
+bool is_stand_in(const syntax::Definition& definition) {
+  return definition.file.ends_with("/plait/_stand_ins.py") ||
+         definition.file.ends_with("/plait/_containers.py");
+}
+
 bool is_kept(const Object& object) { return object.is(Kind::Facade) && object.type.name == kKept; }
 
 }  // namespace
@@ -64,6 +71,21 @@ void Frame::run(const Objects& arguments) {
   });
 }
 
+void Frame::run_generator(const Objects& arguments, const Object& state, const Builder::Step& step) {
+  consumer_ = &step;
+  variables_[kConsumerState] = state;
+  run(arguments);
+}
+
+void Frame::report(const graph::Refusal& refusal, int line) const {
+  ir::Location blamed{code_.number, line};
+  syntax::Codes& codes = b_.host().codes();
+  for (const ir::Location& caller : b_.callers | std::views::reverse) {
+    if (is_stand_in(codes.definition(blamed.code))) blamed = caller;
+  }
+  throw Unsupported(codes.definition(blamed.code).file, blamed.line, refusal.reason);
+}
+
 bool Frame::is_global(const std::string& name) const {
   return !variables_.contains(name) && !code_.locals.contains(name) &&
          std::ranges::count(code_.definition.free_variables, name) == 0;
@@ -75,7 +97,7 @@ Object Frame::slot(const std::string& name) {
                                      : b_.read({graph::Source::Place::Cell, function_.type.handle, name});
 }
 
-Object Frame::read(const std::string& name) {
+Object Frame::read(const std::string& name, bool only_looks) {
   Object object =
       is_global(name) ? b_.read({graph::Source::Place::Global, function_.type.handle, name}) : slot(name);
   if (is_global(name) && object.is(Kind::Unbound)) refuse("'", name, "' is not defined");
@@ -89,18 +111,16 @@ Object Frame::read(const std::string& name) {
   if (object.is(Kind::Union) && std::ranges::any_of(object.items, is_kept)) {
     refuse("'", name, "' is an iterator on some paths only");
   }
-  return is_kept(object) ? take(b_, object) : object;
+  return is_kept(object) ? take(b_, object, only_looks) : object;
 }
 
 void Frame::bind(const std::string& name, Object object) {
   if (is_global(name)) refuse("assigning to the global '", name, "' is not compiled");
-  if (object.is(Kind::Iterator) ||
-      (object.is(Kind::Union) &&
-       std::ranges::all_of(object.items, [](const Object& one) { return one.is(Kind::Iterator); }))) {
+  if (holds(object, Kind::Iterator)) {
     const Detour own_site(b_, std::hash<std::string>()(name));
     object = keep(b_, object);
   }
-  if (holds(object, Kind::Iterator)) refuse("an iterator is kept within '", name, "'");
+
   if (std::ranges::any_of(all_parts(object), [](ir::Value part) { return part->depth > kMaxDepth; })) {
     refuse("'", name, "' comes from too long a chain of operations");
   }
@@ -143,6 +163,7 @@ void Frame::assign_each(const syntax::Exprs& targets, const Object& iterable) {
 
 Frame::Names Frame::assigned_and_live(StmtId statement, const syntax::LiveSet& live) const {
   Names names;
+  if (consumer_ != nullptr) names.emplace_back(kConsumerState);
   for (const std::string& name : assigned_vars(tree_, {&statement, 1})) {
     if (live.contains(name) && !code_.captured.contains(name)) names.push_back(name);
   }

@@ -27,6 +27,8 @@ class Frame {
 
   /// Runs the body with an object for each parameter. Every path ends.
   void run(const Objects& arguments);
+  /// The same for a generator. The paths that return jump with the last state.
+  void run_generator(const Objects& arguments, const Object& state, const Builder::Step& step);
   /// Runs one `for` of a comprehension on one item.
   Object run_clause(const Object& clause, const Object& item);
 
@@ -39,6 +41,8 @@ class Frame {
     Builder::Join* join;
     const Names* variables;
   };
+  /// In a generator, the variable that holds the state of its consumer.
+  static constexpr const char* kConsumerState = "<state>";
   struct LoopExits {
     Destination on_break;
     Destination on_continue;
@@ -50,15 +54,17 @@ class Frame {
     try {
       return work();
     } catch (const graph::Refusal& refusal) {
-      throw Unsupported(code_.definition.file, line, refusal.reason);
+      report(refusal, line);
     }
   }
+  [[noreturn]] void report(const graph::Refusal& refusal, int line) const;
 
   // Variables (frame.cpp).
   [[nodiscard]] bool is_global(const std::string& name) const;
   /// What a variable that is no global holds, which may be a `Cell` or `Unbound`.
   Object slot(const std::string& name);
-  Object read(const std::string& name);
+  /// Unless it `only_looks`, this uses up an iterator.
+  Object read(const std::string& name, bool only_looks = false);
   void bind(const std::string& name, Object object);
   void assign(ExprId target, const Object& object);
   void assign_each(const syntax::Exprs& targets, const Object& iterable);
@@ -110,6 +116,10 @@ class Frame {
   Object evaluate(const syntax::Constant& constant);
   Object evaluate(const syntax::Attribute& attribute);
   Object evaluate(const syntax::Slice& slice);
+  Object evaluate(const syntax::Yield& yield);
+  Object evaluate(const syntax::YieldFrom& yield);
+  /// The consumer's state, for a `yield` to replace.
+  Object& consumer_state();
   Object evaluate(const syntax::List& list);
   Object evaluate(const syntax::Dict& dict);
   Object evaluate(const syntax::JoinedStr& text);
@@ -137,6 +147,7 @@ class Frame {
   Object function_;  ///< The `Function` that this code is, or is nested in.
   Builder::Join* returns_;
   Variables variables_;
+  const Builder::Step* consumer_ = nullptr;  ///< Of a generator.
   const LoopExits* loop_ = nullptr;
   bool conditional_ = false;  ///< Within a part of an expression that may be skipped.
   bool raising_ = false;      ///< Within the operand of `raise`, or the message of `assert`.

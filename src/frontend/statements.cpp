@@ -56,6 +56,7 @@ void Frame::execute(const syntax::Block& block) {
 
 void Frame::execute(StmtId /*id*/, const syntax::Assign& statement) {
   const Object value = evaluate(statement.value);
+  if (statement.targets.size() > 1) library::refuse_to_share(value);
   for (const ExprId target : statement.targets) assign(target, value);
 }
 
@@ -236,14 +237,16 @@ void Frame::execute(StmtId id, const syntax::For& statement) {
 void require_python_form(const graph::Type& type) {
   using enum Kind;
   constexpr Kind kInternal[] = {Closure, Clause, Descriptor, Super, Method, Iterator, Facade, Cell, Opaque};
-  if (std::ranges::count(kInternal, type.kind) == 0) return;
+  if (std::ranges::count(kInternal, type.kind) == 0 && (type.kind != Partial || type.name != "vectorize")) {
+    return;
+  }
   refuse(type.kind == Opaque ? type.name : cat("a ", graph::type_name({type})),
          " is returned or stored for the caller, which is not compiled");
 }
 
 void Frame::give_back(const Object& result) {
   if (returns_ != nullptr) {
-    b_.jump(*returns_, result);
+    b_.jump(*returns_, consumer_ != nullptr ? consumer_state() : result);
     throw graph::PathEnded();
   }
   for_each_object(result, [](const Object& item) { require_python_form(item.type); });

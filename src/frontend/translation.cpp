@@ -70,7 +70,7 @@ syntax::NameSet find_captured(syntax::Codes& codes, int code, const syntax::Name
 }
 
 bool is_generator(const syntax::Function& function) {
-  bool found = function.def().is_async;
+  bool found = false;
   walk(function.tree, {function.def().body.begin(), function.def().body.end()}, [&](syntax::NodeId node) {
     found |= as<syntax::Yield>(function.tree, node) != nullptr ||
              as<syntax::YieldFrom>(function.tree, node) != nullptr;
@@ -93,6 +93,9 @@ syntax::NameSet names_within(const syntax::Tree& tree, syntax::NodeId node) {
 
 Translation::Translation(Builder& builder) : b_(builder), procedures_(builder) {
   b_.interpret = [this](const Object& callee, const Call& arguments) { return call(callee, arguments); };
+  b_.exhaust = [this](const Object& generator, const Object& state, const Builder::Step& step) {
+    return exhaust(generator, state, step);
+  };
 }
 
 const Code& Translation::code(int number) {
@@ -100,14 +103,12 @@ const Code& Translation::code(int number) {
   syntax::Codes& codes = b_.host().codes();
   try {
     const syntax::Definition& definition = codes.definition(number);
-    if (is_generator(definition.syntax)) {
-      refuse(definition.name, "() is a generator or a coroutine, which is not compiled");
-    }
+    if (definition.syntax.def().is_async) refuse(definition.name, "() is a coroutine, which is not compiled");
     const auto& [tree, root] = definition.syntax;
     const syntax::NameSet locals = local_variables(tree, root);
     return codes_
         .emplace(number, Code{number, definition, locals, syntax::Liveness(tree, root),
-                              find_captured(codes, number, locals)})
+                              find_captured(codes, number, locals), is_generator(definition.syntax)})
         .first->second;
   } catch (const syntax::NoDefinition& missing) {
     refuse(b_.host().name_of_code(number), "() has no usable source: ", missing.reason);
@@ -126,8 +127,12 @@ graph::Program translate(graph::Host& host, const graph::Form& function,
   const Object root = builder.parameter(function);
   Objects parameters;
   for (const graph::Form& form : arguments) parameters.push_back(builder.parameter(form));
+  const Code& code = translation.code(host.code_of(root.type.handle));
+  if (code.is_generator) {
+    refuse(code.definition.name, "() is a generator, which is compiled only where compiled code consumes it");
+  }
   try {
-    Frame(translation, translation.code(host.code_of(root.type.handle)), root, nullptr).run(parameters);
+    Frame(translation, code, root, nullptr).run(parameters);
   } catch (const graph::PathEnded&) {
     translation.finish();
     std::vector<graph::Form> results;

@@ -27,6 +27,7 @@ struct Code {
   /// The variables, of the function or of its comprehensions, that may be read or bound later from elsewhere.
   /// These live in cells.
   syntax::NameSet captured;
+  bool is_generator;
 };
 
 /// Adds a step to the builder's route, for as long as it lives.
@@ -48,7 +49,7 @@ class Translation {
   explicit Translation(Builder& builder);
 
   [[nodiscard]] Builder& builder() const { return b_; }
-  /// Refuses code that has no source, and generators.
+  /// Refuses code that has no source, and coroutines.
   const Code& code(int number);
   /// What has been learnt of the loop at the end of the present route.
   Builder::Widening& widening() { return widenings_[{procedures_.present(), b_.route}]; }
@@ -65,6 +66,10 @@ class Translation {
  private:
   // Calls (calls.cpp).
   Object call(const Object& callee, const Call& arguments);
+  Object exhaust(const Object& generator, const Object& state, const Builder::Step& step);
+  /// Does `work` as within a call from the present line.
+  Object within_call(const Code& code, const std::function<void(Builder::Join& returns)>& work);
+  const Code& code_of(const Object& callee);
   Objects bind_arguments(const Object& callee, const Code& code, const Call& call);
   /// Whether to compile a function once for each signature, and not inline it.
   bool is_shared(const Code& code);
@@ -81,6 +86,8 @@ class Translation {
   std::map<int, int> inlined_sizes_;
   std::set<int>
       unshareable_;  ///< Those that compile only with what their callers know, such as a constant axis.
+  std::set<int> open_procedures_;
+  int open_generators_ = 0;
   int statements_ = 0;
 };
 

@@ -62,6 +62,10 @@ class Builder {
   Route route;
   /// Calls a `Function`, a `Closure` or a `Clause`. The front end supplies it.
   std::function<Object(const Object& callee, const Call& arguments)> interpret;
+  /// What is done with each item of an iterable.
+  using Step = std::function<Object(const Object& state, const Object& item)>;
+  /// Runs a generator to its end, with `state = step(state, item)` at each `yield`. Likewise.
+  std::function<Object(const Object& generator, const Object& state, const Step& step)> exhaust;
 
   // Inputs and exits (builder.cpp).
 

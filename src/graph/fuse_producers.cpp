@@ -47,6 +47,14 @@ std::optional<int> count_reads(Value array, std::span<const Value> roots, const 
   return count;
 }
 
+/// Whether every read of the array has the counters of loops as its subscripts.
+bool is_walked(Value array, const Values& uses) {
+  return std::ranges::all_of(reads_in(uses), [&](Value read) {
+    return read[0] != array ||
+           std::ranges::all_of(subscripts_of(read), [](Value along) { return along.is(Op::Counter); });
+  });
+}
+
 class Fuser {
  public:
   explicit Fuser(Function& function) : timeline_(function) {
@@ -108,8 +116,13 @@ class Fuser {
     const Values inputs = arrays_in(std::span(&producer.value, 1));
     int reads = 0;
     for (const int reader : readers_[producer.result]) {
-      if (timeline_.repeats(position, reader) || timeline_.may_change(inputs, position, reader)) return false;
+      if (timeline_.may_change(inputs, position, reader)) return false;
       const Values uses = uses_of(timeline_[reader]);
+      // A scalar loop that walks along a mere copy may as well walk along the original.
+      const bool is_cheap = inputs.size() <= 1 && costs_.at(producer.result) <= kMaxRepeatedCost;
+      if (timeline_.repeats(position, reader) && !(is_cheap && is_walked(producer.result, uses))) {
+        return false;
+      }
       if (std::ranges::any_of(uses, [](Value use) { return use->depth > kMaxDepth; })) return false;
       const auto count = count_reads(producer.result, uses, indices_of(timeline_[reader]));
       if (!count) return false;

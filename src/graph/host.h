@@ -94,6 +94,8 @@ class Host {
   /// The number among `codes()` of a function's code.
   virtual int code_of(int function) = 0;
   virtual std::string name_of_code(int code) = 0;
+  /// The handle of the module of routines and classes that are written in Python for compiled code to use.
+  virtual int stand_ins() = 0;
   /// The call analysis of the function that is being compiled, seeded with its arguments.
   virtual calls::CallGraph& calls() = 0;
   /// What the source holds now. From then on the host passes it to the compiled code, after the arguments and

@@ -89,7 +89,8 @@ bool Memory::recalls(const Object& reference, const Field& field) {
 
 Object Memory::load(const Object& reference, const Field& field) {
   const Journal::Row row = locate(reference, field);
-  if (auto content = b_.path_.journal.find(row)) return b_.known(std::move(*content));
+  auto known = b_.path_.journal.find(row);
+  if (known && !(field.index && known->is(Kind::Unbound))) return b_.known(std::move(*known));
   const auto source = untouched_source(reference, field);
   if (!source) import(reference, field);
   for (const int place : row.places) places_[place].is_read = true;
@@ -144,9 +145,7 @@ void Memory::store(const Object& reference, const Field& field, const Object& co
   for (const int number : row.places) {
     Place& place = places_[number];
     if (place.stored.insert(form).second && place.is_read) ++epoch_;
-    if (place.origin.sort != Origin::Sort::Site) {
-      b_.program_.layout.written_inputs.insert(place.origin.number);
-    }
+    b_.program_.layout.changes_inputs |= place.origin.sort != Origin::Sort::Site;
   }
   b_.writer().add(ir::PutRow{row.table, row.position, form, all_parts(settled), row.places});
   b_.path_.journal.note_put(std::move(row), settled);

@@ -96,6 +96,7 @@ std::string type_name(const Object& object) {
     case Kind::Clause:
     case Kind::Builtin: return "function";
     case Kind::Method: return "method";
+    case Kind::Enumerator:
     case Kind::MutableList:
     case Kind::Record:
     case Kind::Partial:

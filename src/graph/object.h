@@ -34,14 +34,16 @@ enum class Kind : std::uint8_t {
   Slice,   ///< Items: start, stop, step.
   Range,   ///< Items: start, stop, step.
   DType,
-  Module,    ///< `handle`.
-  Class,     ///< One that is written in Python. `handle`.
-  Function,  ///< One that is written in Python, and exists before the call. `handle`.
-  Closure,   ///< One that the call makes; `handle` is its code. Items: see frontend/closures.cpp.
-  Clause,    ///< One `for` of a comprehension, as a function of its item. Items: see
-             ///< frontend/comprehensions.cpp.
-  Partial,   ///< `name` is "partial" or "method". Items: callee, and tuples of arguments, keywords and their
-             ///< values.
+  Module,      ///< `handle`.
+  Enumerator,  ///< A member of an enumeration. `handle`. That of an `IntEnum` has int64 for `dtype`, and is
+               ///< `big`.
+  Class,       ///< One that is written in Python. `handle`. Not `writeable` if it is abstract.
+  Function,    ///< One that is written in Python, and exists before the call. `handle`.
+  Closure,     ///< One that the call makes; `handle` is its code. Items: see frontend/closures.cpp.
+  Clause,      ///< One `for` of a comprehension, as a function of its item. Items: see
+               ///< frontend/comprehensions.cpp.
+  Partial,  ///< `name` is "partial" or "method". Items: callee, and tuples of arguments, keywords and their
+            ///< values.
   Descriptor,      ///< A member of a class, of the sort `name`: see library/python/records.cpp.
   Super,           ///< Items: class, instance.
   Builtin,         ///< A function or class that is known by its `name`, such as "numpy.sum".

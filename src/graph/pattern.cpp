@@ -12,8 +12,24 @@ namespace {
 
 constexpr std::size_t kMaxCases = 16;
 
+/// Whether two objects merge item by item. Some are kept apart although their types are equal: merged, the
+/// methods of two classes would be called on each other's instances. No answer changes as a pattern widens.
 bool same_case(const Object& a, const Object& b) {
-  return a.type == b.type && a.items.size() == b.items.size();
+  if (a.type != b.type || a.items.size() != b.items.size()) return false;
+  const auto alike = [](const Object& x, const Object& y) {
+    return (x.is(Kind::Union) && y.is(Kind::Union)) || same_case(x, y);
+  };
+  switch (a.kind()) {
+    case Kind::Partial:
+      return alike(a.items[0], b.items[0]) && same_case(a.items[1], b.items[1]) && a.items[2] == b.items[2] &&
+             (a.type.name != "method" || alike(a.items[1].items[0], b.items[1].items[0]));
+    case Kind::Super: return std::ranges::equal(a.items, b.items, alike);
+    case Kind::Clause:
+    case Kind::Closure: return alike(a.items[0], b.items[0]);
+    case Kind::Iterator: return a.type.name != "generator" || std::ranges::equal(a.items, b.items, alike);
+    case Kind::Tuple: return a.type.name != "keys" || a.is_instance() || Form::of(a) == Form::of(b);
+    default: return true;
+  }
 }
 
 std::span<const Object> cases_of(const Object& object) {

@@ -13,6 +13,14 @@ constexpr int kMaxAttempts = 16;
 /// For one function. A recursion whose arguments keep changing type would have no end of them.
 constexpr int kMaxSignatures = 64;
 
+/// A recursion may nest tuples deeper and deeper, and double their size as it does.
+void refuse_if_large(const Object& object) {
+  constexpr int kMaxItems = 400;
+  int items = 0;
+  for_each_object(object, [&](const Object& /*item*/) { ++items; });
+  if (items > kMaxItems) refuse("a recursive function takes or returns ever larger tuples");
+}
+
 }  // namespace
 
 int Procedures::number_of(const Signature& signature) {
@@ -27,6 +35,7 @@ int Procedures::number_of(const Signature& signature) {
 
 Object Procedures::invoke(int code, const Objects& arguments, const Body& body) {
   const Object packed = b_.known(Object::tuple(arguments));
+  refuse_if_large(packed);
   const int signature = number_of({code, Form::with_small_extents(packed)});
   const auto found = std::ranges::find_if(entries_, [&](const Entry& entry) {
     return entry.signature == signature && (entry.is_open || entry.epoch == b_.memory().epoch());
@@ -78,6 +87,7 @@ bool Procedures::attempt(Entry& entry, const Body& body) {
   if (!returns.arrivals_.empty()) {
     if (!entry.result) entry.result = returns.arrivals_.front().object;
     returns.widen(*entry.result);
+    refuse_if_large(*entry.result);
     returns.add_written(entry.written, Journal());
     const Instance result(b_.pool(), *entry.result);
     entry.statement.results = result.variables();

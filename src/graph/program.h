@@ -2,7 +2,7 @@
 
 #include <cstdint>
 #include <map>
-#include <set>
+
 #include <string>
 #include <vector>
 
@@ -29,7 +29,7 @@ struct Layout {
   std::vector<Form> forms;  ///< Form 1 comes first.
   /// The names of the rows after the head, by the handle of a record's class. Dicts share those of -1.
   std::map<int, std::vector<std::string>> names;
-  std::set<int> written_inputs;  ///< The numbers of the origins whose tables may change.
+  bool changes_inputs = false;  ///< Whether any row of an input's table may be put.
 };
 
 struct Program {

@@ -58,9 +58,25 @@ Object with_plain(Builder& b, const Objects& objects, const std::function<Object
   });
 }
 
+Object as_integers(Builder& b, Object object, Kind kind) {
+  if (!holds(object, Kind::Enumerator)) return object;
+  return b.dispatch(object, [&](Object plain) -> Object {
+    if (plain.is(Kind::Enumerator) && is_integer(plain.dtype())) {
+      return {{kind, DType::Int64}, {b.integer(plain.type.big)}};
+    }
+    if (!plain.is_sequence() && !plain.is(Kind::Slice)) return plain;
+    for (Object& item : plain.items) item = as_integers(b, item, kind);
+    return plain;
+  });
+}
+
 Value truth(Builder& b, const Object& object) {
-  for (const char* method : {"__bool__", "__len__"}) {
-    if (const auto answer = call_special(b, object, method)) return truth(b, *answer);
+  if (const auto answer = call_special(b, object, "__bool__")) {
+    if (answer->type != b.boolean(true).type) refuse("__bool__ may return something that is no bool");
+    return answer->value();
+  }
+  if (object.is(Kind::Record) && !find_attribute(b, class_of(object), "__len__").is(Kind::Unbound)) {
+    return call(b, "builtins.len", {object}).value() > 0;
   }
   switch (object.kind()) {
     case Kind::Union:
@@ -68,6 +84,7 @@ Value truth(Builder& b, const Object& object) {
     case Kind::Number:
     case Kind::Scalar: return cast(object.value(), DType::Bool);
     case Kind::None: return b.pool().boolean(false);
+    case Kind::Enumerator: return b.pool().boolean(!is_integer(object.dtype()) || object.type.big != 0);
     case Kind::String: return b.pool().boolean(!object.type.name.empty());
     case Kind::Tuple:
     case Kind::List: return b.pool().boolean(!object.items.empty());
@@ -106,7 +123,8 @@ bool is_index(const Object& object) {
 }
 
 Value as_index(Builder& b, const Object& object) {
-  if (object.is(Kind::Record) || object.is(Kind::Opaque)) {
+  if (object.is(Kind::Enumerator) && is_integer(object.dtype())) return b.integer(object.type.big);
+  if (object.is(Kind::Record) || object.is(Kind::Opaque) || object.is(Kind::MutableList)) {
     refuse("a ", type_name(object), " is used as an index or a size");
   }
   if (object.is(Kind::BigInt)) refuse("an int of more than 64 bits is used as an index or a size");

@@ -16,6 +16,8 @@ Value is_bound(Builder& b, const Object& object);
 Object bound_or(Builder& b, const Object& object, const Builder::Thunk& otherwise);
 /// Calls `use` with one case of each object, but leaves the unions within them.
 Object with_plain(Builder& b, const Objects& objects, const std::function<Object(const Objects&)>& use);
+/// The object with each member of an `IntEnum` as a `Number`, or as the `Scalar` that NumPy takes it for.
+Object as_integers(Builder& b, Object object, Kind kind);
 /// `operator.index(object)` as an int64.
 Value as_index(Builder& b, const Object& object);
 /// Whether `as_index` would take it.

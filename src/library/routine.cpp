@@ -89,7 +89,17 @@ Object with_arguments(Builder& b, const Call& call, bool takes_unions, bool take
   };
   Objects all = call.positional;
   for (const auto& keyword : call.keywords) all.push_back(keyword.second);
-  return takes_references ? narrow(all) : with_snapshots(b, all, narrow);
+  if (takes_references) return narrow(all);
+  return with_snapshots(b, all, [&](Objects taken) {
+    for (Object& argument : taken) {
+      // NumPy would look for methods of its own there.
+      if (argument.is(Kind::Record) || argument.is(Kind::Opaque)) {
+        refuse("a ", type_name(argument), " is passed to a routine of NumPy");
+      }
+      argument = as_integers(b, argument, Kind::Scalar);
+    }
+    return narrow(taken);
+  });
 }
 
 Object invoke(Builder& b, const Row& routine, std::string_view name, const Call& call) {
@@ -107,6 +117,10 @@ Object module_attribute(Builder& b, const Object& module, std::string_view name)
   return member;
 }
 
+[[noreturn]] void raise_no_attribute(Builder& b, const Object& owner, std::string_view name) {
+  b.raise("AttributeError", "'", type_name(owner), "' object has no attribute '", name, "'");
+}
+
 /// One that the tables have, for a type of Python's or NumPy's own.
 Object builtin_attribute(Builder& b, const Object& owner, std::string_view name) {
   const Row* member = find_member(owner, name);
@@ -116,8 +130,9 @@ Object builtin_attribute(Builder& b, const Object& owner, std::string_view name)
   if (member != nullptr) return Object::of(Kind::Method, {owner}, std::string(name));
   // What `object` and `tuple` have begins with underscores, and a named tuple's subclass may have a dict.
   const auto type = class_name(owner);
-  if (type ? !b.host().has_attribute(*type, name) : owner.is(Kind::Record) && !name.starts_with("__")) {
-    b.raise("AttributeError", "'", type_name(owner), "' object has no attribute '", name, "'");
+  if (type ? !b.host().has_attribute(*type, name)
+           : owner.is(Kind::Record) && !name.starts_with("__") && !is_stand_in(b, owner)) {
+    raise_no_attribute(b, owner, name);
   }
   refuse(owner.type.name.empty() || owner.is(Kind::String) ? type_name(owner) : owner.type.name, ".", name,
          " is not compiled");
@@ -248,10 +263,11 @@ std::optional<Object> call_method(Builder& b, const Object& object, std::string_
 
 Object get_attribute(Builder& b, const Object& object, std::string_view name) {
   return b.dispatch(object, [&](const Object& owner) {
-    if (owner.is(Kind::Module)) return module_attribute(b, owner, name);
+    if (owner.is(Kind::Module) || owner.is(Kind::Enumerator)) return module_attribute(b, owner, name);
     const bool is_users = owner.is_instance() || owner.is(Kind::Class) || owner.is(Kind::Super);
-    return bound_or(b, is_users ? find_attribute(b, owner, std::string(name)) : Object::of(Kind::Unbound),
-                    [&] { return builtin_attribute(b, owner, name); });
+    const Object found = is_users ? find_attribute(b, owner, std::string(name)) : Object::of(Kind::Unbound);
+    if (found.is(Kind::Unbound)) return builtin_attribute(b, owner, name);
+    return bound_or(b, found, [&]() -> Object { raise_no_attribute(b, owner, name); });
   });
 }
 

@@ -10,7 +10,7 @@ namespace plait::library {
 namespace {
 
 Value slice_bound(Builder& b, const Object& bound) {
-  if (!is_index(bound) && !bound.is(Kind::BigInt)) {
+  if (!is_index(bound) && !bound.is(Kind::BigInt) && !bound.is(Kind::Record) && !bound.is(Kind::Opaque)) {
     b.raise("TypeError", "slice indices must be integers or None or have an __index__ method");
   }
   return as_index(b, bound);
@@ -41,6 +41,9 @@ Object normalize(Builder& b, const Object& item) {
   }
   const bool numeric = plain.is_scalar() || plain.is(Kind::Array);
   if (plain.is_scalar() && plain.dtype() == DType::Bool) return as_array(b, plain);
+  if (plain.is(Kind::Record) || plain.is(Kind::Opaque)) {
+    refuse("a ", type_name(plain), " is used as an index");
+  }
   if (!numeric || is_inexact(plain.dtype())) {
     b.raise("IndexError",
             "only integers, slices (`:`), ellipsis (`...`), numpy.newaxis (`None`) and integer or boolean "
@@ -273,7 +276,10 @@ Object index_array(Builder& b, const Object& array, const Object& key) {
   const auto place = [&](const Values& at) { return indexer.subscripts(at); };
   if (!indexer.gathers() && !indexer.is_element()) return b.view(array, indexer.shape(), place);
   indexer.check_index_arrays();
-  return b.compute(indexer.shape(), indexer.order(), [&](const Values& at) { return array.at(place(at)); });
+  const auto element = [&](const Values& at) { return array.at(place(at)); };
+  // With an ellipsis, even one element is an array.
+  return holds(key, Kind::Ellipsis) ? b.generate(indexer.shape(), indexer.order(), element)
+                                    : b.compute(indexer.shape(), indexer.order(), element);
 }
 
 void assign_to_array(Builder& b, const Object& array, const Object& key, const Object& value) {

@@ -54,6 +54,7 @@ Value Mapping::any(const Formula& condition) const {
 
 std::optional<Object> as_output(Builder& b, const Object& out) {
   if (out.is(Kind::None)) return std::nullopt;
+  if (out.is(Kind::Tuple) || out.is(Kind::Ellipsis)) refuse("out= is compiled as an array");
   if (!out.is(Kind::Array)) b.raise("TypeError", "return arrays must be of ArrayType");
   require_writeable(b, out, "output array");
   return out;

@@ -2,51 +2,55 @@
 #include "library/convert.h"
 #include "library/numpy/arguments.h"
 #include "library/numpy/views.h"
-#include "library/python/iteration.h"
+#include "library/python/lists.h"
 
 namespace plait::library {
 namespace {
 
 constexpr int kMaxSections = 256;
 
-/// Sections whose lengths differ by at most one, the longer ones first.
-Objects sections(Builder& b, const Object& array, int axis, const Object& number, bool equal) {
-  const std::optional<Wide> count = number.constant();
-  if (!count || *count > kMaxSections) {
-    refuse("an array is split into a number of sections that is no constant");
-  }
-  const Value length = array.extent(axis);
-  if (equal && *count == 0) {
-    if (number.is_numpy()) refuse("an array is split into no sections");
-    b.raise("ZeroDivisionError", "integer modulo by zero");
-  }
-  if (*count <= 0) b.raise("ValueError", "number sections must be larger than 0.");
-  if (equal) {
-    b.require(eq(length % *count, 0), "ValueError", "array split does not result in an equal division");
-  }
-
-  const Value least = length / *count;
-  const Value longer = equal ? b.integer(0) : length % *count;
-  Objects views;
-  for (int k = 0; k < *count; ++k) {
-    const Value start = least * k + min(longer, k);
-    const Values shape = placed(array.shape(), {axis}, {as_extent(least + cast(k < longer, DType::Int64))});
-    views.push_back(
-        b.view(array, shape, [&](const Values& at) { return placed(at, {axis}, {start + at[axis]}); }));
-  }
-  return views;
+/// The views, listed if their number is a small constant.
+Object listed(Builder& b, const Sequence& views) {
+  const Wide count = b.known(views.length).integer().value_or(ir::kMaxExtent);
+  if (count > kMaxSections) return list_from(b, views);
+  Objects items;
+  for (int k = 0; k < count; ++k) items.push_back(views.item(b.integer(k)));
+  return Object::of(Kind::List, std::move(items));
 }
 
-Objects cut_at(Builder& b, const Object& array, int axis, const Object& positions) {
-  Objects bounds = items_of(b, positions);
-  bounds.insert(bounds.begin(), Object::none());
-  bounds.push_back(Object::none());
-  Objects views;
-  for (std::size_t k = 1; k < bounds.size(); ++k) {
-    views.push_back(
-        index_along(b, array, axis, Object::of(Kind::Slice, {bounds[k - 1], bounds[k], Object::none()})));
+/// Sections whose lengths differ by at most one, the longer ones first.
+Object sections(Builder& b, const Object& array, int axis, const Object& number, bool equal) {
+  if (!is_index(number)) refuse("an array is split into a number of sections that is no integer");
+  const Value count = as_index(b, number);
+  const Value length = array.extent(axis);
+  if (equal && !number.is_numpy()) b.require(ne(count, 0), "ZeroDivisionError", "integer modulo by zero");
+  b.require(count > 0, "ValueError", "number sections must be larger than 0.");
+  if (equal) {
+    b.require(eq(length % count, 0), "ValueError", "array split does not result in an equal division");
   }
-  return views;
+
+  const Value least = length / count;
+  const Value longer = equal ? b.integer(0) : length % count;
+  const auto section = [&](Value k) {
+    const Value start = least * k + min(longer, k);
+    const Values shape = placed(array.shape(), {axis}, {as_extent(least + cast(k < longer, DType::Int64))});
+    return b.view(array, shape, [&](const Values& at) { return placed(at, {axis}, {start + at[axis]}); });
+  };
+  return listed(b, {max(count, 0), section});
+}
+
+Object cut_at(Builder& b, const Object& array, int axis, const Object& positions) {
+  const Sequence cuts = iterate(b, positions);
+  const auto piece = [&](Value k) {
+    const auto bound = [&](Value exists, Value position) {
+      return b.branch(exists, [&] { return cuts.item(position); }, Object::none);
+    };
+    const Object slice =
+        Object::of(Kind::Slice, {bound(k > 0, k - 1), bound(k < cuts.length, k), Object::none()});
+    return b.dispatch_all({slice},
+                          [&](const Objects& plain) { return index_along(b, array, axis, plain[0]); });
+  };
+  return listed(b, {cuts.length + 1, piece});
 }
 
 const Object& array_to_split(const Arguments& args) {
@@ -58,8 +62,7 @@ Object split_along(Builder& b, const Arguments& args, int axis) {
   const Object& where = args["indices_or_sections"];
   const bool equal = args.routine() != "numpy.array_split";
   const bool counts = where.is_scalar() || (where.is(Kind::Array) && where.rank() == 0);
-  return Object::of(Kind::List, counts ? sections(b, args["ary"], axis, where, equal)
-                                       : cut_at(b, args["ary"], axis, where));
+  return counts ? sections(b, args["ary"], axis, where, equal) : cut_at(b, args["ary"], axis, where);
 }
 
 Object split(Builder& b, const Arguments& args) {

@@ -26,26 +26,16 @@ Object make_partial(std::string name, const Object& callee, const Call& fixed) {
 }
 
 Object call_partial(Builder& b, const Object& partial, const Call& arguments) {
-  // Two partials that meet become one, in which even the number of arguments may be a union.
-  return with_plain(b, {partial.items[1], partial.items[2], partial.items[3]}, [&](const Objects& fixed) {
-    Call all{fixed[0].items};
-    all.positional.insert(all.positional.end(), arguments.positional.begin(), arguments.positional.end());
-    return with_plain(b, fixed[1].items, [&](const Objects& keywords) {
-      if (keywords.size() != fixed[2].items.size()) {
-        b.raise("SystemError", "a partial has not a value for each keyword");
-      }
-      Call complete = all;
-      for (std::size_t k = 0; k < keywords.size(); ++k) {
-        complete.keywords.emplace_back(keywords[k].type.name, fixed[2].items[k]);
-      }
-      for (const auto& given : arguments.keywords) {
-        const auto overridden =
-            std::ranges::find(complete.keywords, given.first, &Keywords::value_type::first);
-        (overridden != complete.keywords.end() ? *overridden : complete.keywords.emplace_back()) = given;
-      }
-      return call(b, partial.items[0], complete);
-    });
-  });
+  Call all{partial.items[1].items};
+  all.positional.insert(all.positional.end(), arguments.positional.begin(), arguments.positional.end());
+  for (const Object& keyword : partial.items[2].items) {
+    all.keywords.emplace_back(keyword.type.name, partial.items[3].items[all.keywords.size()]);
+  }
+  for (const auto& given : arguments.keywords) {
+    const auto overridden = std::ranges::find(all.keywords, given.first, &Keywords::value_type::first);
+    (overridden != all.keywords.end() ? *overridden : all.keywords.emplace_back()) = given;
+  }
+  return call(b, partial.items[0], all);
 }
 
 bool is_data(const Object& object) {
@@ -70,7 +60,10 @@ Value is_callable(Builder& b, const Object& callee) {
 
 Object build_partial(Builder& b, const Arguments& args) {
   b.require(is_callable(b, args["function"]), "TypeError", "the first argument must be callable");
-  return make_partial("partial", args["function"], {args["arguments"].items, args.other_keywords()});
+  Object partial =
+      make_partial("partial", args["function"], {args["arguments"].items, args.other_keywords()});
+  refuse_to_share(partial);
+  return partial;
 }
 
 Object build_reduce(Builder& b, const Arguments& args) {
@@ -141,6 +134,8 @@ constexpr Routine kRoutines[] = {
     {"_operator.ge", "a, b, /", comparison<CompareOperator::GtE>, true},
     {"_operator.neg", "a, /",
      [](Builder& b, const Arguments& a) { return unary(b, syntax::UnaryOperator::USub, a["a"]); }, true},
+    {"_operator.index", "a, /",
+     [](Builder& b, const Arguments& a) { return Object::number(as_index(b, a["a"])); }},
     {"_operator.getitem", "a, b, /",
      [](Builder& b, const Arguments& a) { return get_item(b, a["a"], a["b"]); }, true},
 };

@@ -17,7 +17,7 @@ using syntax::CompareOperator;
 bool is_singular(const Object& object) {
   return object.is(Kind::None) || object.is(Kind::Ellipsis) || object.is(Kind::Module) ||
          object.is(Kind::Function) || object.is(Kind::Builtin) || object.is(Kind::ExceptionClass) ||
-         object.is(Kind::Class);
+         object.is(Kind::Class) || object.is(Kind::Enumerator);
 }
 
 Value identical(Builder& b, const Object& x, const Object& y) {

@@ -2,15 +2,24 @@
 
 #include <algorithm>
 
-#include "graph/memory.h"
 #include "library/convert.h"
+#include "library/python/lists.h"
+#include "library/python/operators.h"
+#include "library/python/records.h"
 
 namespace plait::library {
 namespace {
 
-using graph::Field;
+constexpr std::string_view kChangedSize = "dictionary changed size during iteration";
 
-/// Calls `use` with the keys, in order.
+const std::string& key_name(const Object& key) {
+  if (!key.is(Kind::String)) {
+    refuse("a dict that is passed in, or unpacked, is compiled only with strings for keys");
+  }
+  return key.type.name;
+}
+
+/// Calls `use` with the keys that are strings, in order.
 Object with_keys(Builder& b, const Object& dict, const std::function<Object(const Object&)>& use) {
   return b.dispatch(b.memory().load(dict, Field::head()), [&](const Object& keys) {
     if (!keys.is(Kind::Tuple)) refuse("a dict has too many keys");
@@ -19,13 +28,56 @@ Object with_keys(Builder& b, const Object& dict, const std::function<Object(cons
   });
 }
 
+bool may_be_input(const Object& dict) { return dict.origins.rbegin()->sort != graph::Origin::Sort::Site; }
+
+Object stand_in(Builder& b, const char* name) {
+  return b.read({graph::Source::Place::Attribute, b.host().stand_ins(), name});
+}
+
+Object invoke(Builder& b, const Object& self, std::string_view method, const Objects& arguments) {
+  return *call_special(b, self, method, {arguments});
+}
+
+Field entries_field() { return Field::named(std::string(kEntriesField)); }
+
+/// Whether the dict may have keys that are no strings.
+bool is_hashed(Builder& b, const Object& dict) {
+  return dict.origins.begin()->sort == graph::Origin::Sort::Site &&
+         !b.memory().load(dict, entries_field()).is(Kind::Unbound);
+}
+
+/// The dict's `Entries`, which are made if it has none.
+Object hash_table_of(Builder& b, const Object& dict) {
+  if (may_be_input(dict)) key_name(Object::none());
+  if (b.memory().load(dict, Field::head()) != Object::of(Kind::Tuple, {}, "keys")) {
+    refuse("a dict has both strings and other objects for keys");
+  }
+  return bound_or(b, b.memory().load(dict, entries_field()), [&] {
+    Object entries = call(b, stand_in(b, "Entries"), {});
+    b.memory().store(dict, entries_field(), entries);
+    return entries;
+  });
+}
+
+/// `Unbound` if there is no such key.
 Object value_of(Builder& b, const Object& dict, const Object& key) {
-  return b.memory().load(dict, Field::named(key_name(key)));
+  if (key.is(Kind::String)) return b.memory().load(dict, Field::named(key.type.name));
+  const Object entries = hash_table_of(b, dict);
+  const Object position = invoke(b, entries, "find", {key});
+  const auto found = [&] {
+    return iterate_list(b, get_attribute(b, entries, "values")).item(position.value());
+  };
+  return b.branch(position.value() >= 0, found, [] { return Object::of(Kind::Unbound); });
 }
 
 /// Deletes the entry if the value is `Unbound`.
 void put(Builder& b, const Object& dict, const Object& key, const Object& value) {
-  const Field field = Field::named(key_name(key));
+  if (!key.is(Kind::String)) {
+    const Object entries = hash_table_of(b, dict);
+    value.is(Kind::Unbound) ? invoke(b, entries, "remove", {key}) : invoke(b, entries, "put", {key, value});
+    return;
+  }
+  if (is_hashed(b, dict)) refuse("a dict has both strings and other objects for keys");
   bool changes = false;
   const Object keys = with_keys(b, dict, [&](Object present) {
     const bool has = std::ranges::count(present.items, key) != 0;
@@ -35,17 +87,27 @@ void put(Builder& b, const Object& dict, const Object& key, const Object& value)
     return present;
   });
   if (changes) b.memory().store(dict, Field::head(), keys);
-  b.memory().store(dict, field, value);
+  b.memory().store(dict, Field::named(key.type.name), value);
+}
+
+/// Calls `use` with one case of a key that may be a string. A hash table takes a union as it is.
+Object with_key(Builder& b, const Object& key, const std::function<Object(const Object&)>& use) {
+  return std::ranges::count(key.items, Kind::String, &Object::kind) != 0 ? b.dispatch(key, use) : use(key);
+}
+
+[[noreturn]] void raise_missing(Builder& b, const Object& key) {
+  b.leave(graph::Exit::Reason::Raise,
+          Object::of(Kind::Exception, {Object::named(Kind::ExceptionClass, "builtins.KeyError"), key}));
+  throw graph::PathEnded();
 }
 
 Object existing_value(Builder& b, const Object& dict, const Object& key) {
-  return bound_or(b, value_of(b, dict, key), [&]() -> Object { b.raise("KeyError", key); });
+  return bound_or(b, value_of(b, dict, key), [&]() -> Object { raise_missing(b, key); });
 }
 
-/// Calls `use` with one case of the key, leaving the unions in the other arguments.
 template <Object (*kUse)(Builder&, const Object& dict, const Object& key, const Arguments&)>
 Object by_key(Builder& b, const Arguments& args) {
-  return b.dispatch(args["key"], [&](const Object& key) { return kUse(b, args["self"], key, args); });
+  return with_key(b, args["key"], [&](const Object& key) { return kUse(b, args["self"], key, args); });
 }
 
 Object get_item(Builder& b, const Object& dict, const Object& key, const Arguments& /*args*/) {
@@ -72,35 +134,75 @@ Object set_default(Builder& b, const Object& dict, const Object& key, const Argu
 
 Object pop(Builder& b, const Object& dict, const Object& key, const Arguments& args) {
   Object value = bound_or(b, value_of(b, dict, key), [&] {
-    if (!args.takes("default") || !args.passed("default")) b.raise("KeyError", key);
+    if (!args.takes("default") || !args.passed("default")) raise_missing(b, key);
     return args["default"];
   });
   put(b, dict, key, Object::of(Kind::Unbound));
   return value;
 }
 
-Keywords given_entries(Builder& b, const Arguments& args) {
-  Keywords entries = args.passed("mapping") ? entries_of(b, args["mapping"]) : Keywords();
-  entries.insert(entries.end(), args.other_keywords().begin(), args.other_keywords().end());
-  return entries;
+/// A list of the pairs of a dict or an iterable.
+Object pairs_of(Builder& b, const Object& mapping) {
+  return b.dispatch(mapping, [&](const Object& plain) {
+    if (plain.is(Kind::Record) && !is_stand_in(b, plain)) {
+      refuse("a ", type_name(plain), " is used as a dict");
+    }
+    return list_of(b, plain.is(Kind::Dict) || plain.is(Kind::Record)
+                          ? call(b, get_attribute(b, plain, "items"), {})
+                          : plain);
+  });
+}
+
+void put_all(Builder& b, const Object& dict, const Object& pairs) {
+  for_each_item(b, pairs, [&](const Object& pair) {
+    const Objects both = unpack(b, pair, 2);
+    with_key(b, both[0], [&](const Object& key) { return put(b, dict, key, both[1]), Object::none(); });
+  });
+}
+
+/// The pairs that a call of `dict` or `update` is given.
+Objects given_pairs(Builder& b, const Arguments& args) {
+  Objects named;
+  for (const auto& [name, value] : args.other_keywords()) {
+    named.push_back(Object::tuple({Builder::text(name), value}));
+  }
+  return {args.passed("mapping") ? pairs_of(b, args["mapping"]) : Object::tuple({}), Object::tuple(named)};
 }
 
 Object update(Builder& b, const Arguments& args) {
-  for (const auto& [key, value] : given_entries(b, args)) put(b, args["self"], Builder::text(key), value);
+  for (const Object& pairs : given_pairs(b, args)) put_all(b, args["self"], pairs);
   return Object::none();
 }
 
 Object merged(Builder& b, const Arguments& args) {
   if (!args["other"].is(Kind::Dict)) refuse("dict | ", type_name(args["other"]), " is not compiled");
-  Keywords entries = entries_of(b, args["self"]);
-  std::ranges::copy(entries_of(b, args["other"]), std::back_inserter(entries));
-  return new_dict(b, entries);
+  return dict_of_all(b, {pairs_of(b, args["self"]), pairs_of(b, args["other"])});
 }
 
 Object from_keys(Builder& b, const Arguments& args) {
-  Keywords entries;
-  for (const Object& key : items_of(b, args["keys"])) entries.emplace_back(key_name(key), args["value"]);
-  return new_dict(b, entries);
+  const Sequence keys = iterate_list(b, list_of(b, args["keys"]));
+  return dict_of(
+      b, list_from(b, {keys.length, [&](Value k) { return Object::tuple({keys.item(k), args["value"]}); },
+                       keys.is_listed}));
+}
+
+Sequence iterate_hashed(Builder& b, const Object& view) {
+  const Object entries = hash_table_of(b, view.items[0]);
+  const auto size = [&b, entries] { return get_attribute(b, entries, "size").value(); };
+  const Value length = as_extent(size());
+  const auto item = [&b, entries, sort = view.type.name](Value position) {
+    invoke(b, entries, "compact", {});
+    const auto from = [&](const char* list) {
+      return library::get_item(b, get_attribute(b, entries, list), Object::number(position));
+    };
+    return sort == "dict_items" ? Object::tuple({from("keys"), from("values")})
+                                : from(sort == "dict_keys" ? "keys" : "values");
+  };
+  const auto has = [&b, size, length](Value position) {
+    b.require(eq(size(), length), "RuntimeError", kChangedSize);
+    return position < length;
+  };
+  return {length, item, false, has};
 }
 
 Object view(Builder& /*b*/, const Arguments& args) {
@@ -110,7 +212,7 @@ Object view(Builder& /*b*/, const Arguments& args) {
 
 constexpr Routine kRoutines[] = {
     {"builtins.dict", "mapping=, /, **entries",
-     [](Builder& b, const Arguments& a) { return new_dict(b, given_entries(b, a)); }, true},
+     [](Builder& b, const Arguments& a) { return dict_of_all(b, given_pairs(b, a)); }, true},
     {"builtins.dict.fromkeys", "self, keys, value=, /", from_keys, true},
     {"dict.__getitem__", "self, key, /", by_key<get_item>, true},
     {"dict.__setitem__", "self, key, value, /", by_key<set_item>, true},
@@ -121,21 +223,13 @@ constexpr Routine kRoutines[] = {
     {"dict.setdefault", "self, key, default=, /", by_key<set_default>, true},
     {"dict.pop", "self, key, default=, /", by_key<pop>, true},
     {"dict.update", "self, mapping=, /, **entries", update, true},
-    {"dict.copy", "self, /",
-     [](Builder& b, const Arguments& a) { return new_dict(b, entries_of(b, a["self"])); }},
+    {"dict.copy", "self, /", [](Builder& b, const Arguments& a) { return dict_of(b, a["self"]); }},
     {"dict.keys dict.values dict.items", "self, /", view},
 };
 
 }  // namespace
 
 Routines dict_routines() { return kRoutines; }
-
-const std::string& key_name(const Object& key) {
-  if (!key.is(Kind::String)) {
-    refuse("a dict is compiled only with constant strings for keys, not a ", type_name(key));
-  }
-  return key.type.name;
-}
 
 Object new_dict(Builder& b, const Keywords& entries) {
   Object dict = b.memory().allocate({Kind::Dict});
@@ -144,24 +238,45 @@ Object new_dict(Builder& b, const Keywords& entries) {
     if (std::ranges::count(keys, Builder::text(name)) == 0) keys.push_back(Builder::text(name));
     b.memory().store(dict, Field::named(name), value);
   }
-  b.memory().store(dict, Field::head(), Object::tuple(std::move(keys)));
+  b.memory().store(dict, Field::head(), Object::of(Kind::Tuple, std::move(keys), "keys"));
   return dict;
 }
 
-Keywords entries_of(Builder& b, const Object& mapping) {
-  const Object pairs = b.dispatch(mapping, [](const Object& plain) {
-    if (plain.is(Kind::Record)) refuse("a ", type_name(plain), " is used as a dict");
-    return plain.is(Kind::Dict) ? Object::of(Kind::Facade, {plain}, "dict_items") : plain;
-  });
+Object dict_of(Builder& b, const Object& mapping) { return dict_of_all(b, {pairs_of(b, mapping)}); }
+
+Object dict_of_all(Builder& b, const Objects& parts) {
+  // Strings are put in at once, so that the dict is never seen to have only some of them.
   Keywords entries;
-  for (const Object& pair : items_of(b, pairs)) {
-    const Objects both = unpack(b, pair, 2);
-    entries.emplace_back(key_name(both[0]), both[1]);
+  bool are_named = true;
+  for (const Object& part : parts) {
+    const auto pairs = part.is(Kind::MutableList) ? known_items(b, part) : std::optional(part.items);
+    are_named &= pairs && !part.is(Kind::Union);
+    for (const Object& pair : are_named ? *pairs : Objects()) {
+      are_named &= pair.is(Kind::Tuple) && pair.items.size() == 2 && pair.items[0].is(Kind::String);
+      if (are_named) entries.emplace_back(pair.items[0].type.name, pair.items[1]);
+    }
+  }
+  Object dict = new_dict(b, are_named ? entries : Keywords());
+  for (const Object& part : are_named ? Objects() : parts) put_all(b, dict, part);
+  return dict;
+}
+
+Keywords entries_of(Builder& b, const Object& dict) {
+  Keywords entries;
+  for (const Object& pair : items_of(b, Object::of(Kind::Facade, {dict}, "dict_items"))) {
+    entries.emplace_back(key_name(pair.items.at(0)), pair.items[1]);
   }
   return entries;
 }
 
+Object set_of(Builder& b, const Object& iterable) { return call(b, stand_in(b, "Set"), {{iterable}}); }
+
+Object in_any_order(Builder& b, const Object& iterable) {
+  return call_special(b, iterable, "_in_any_order").value_or(iterable);
+}
+
 Sequence iterate_dict(Builder& b, const Object& view) {
+  if (is_hashed(b, view.items[0])) return iterate_hashed(b, view);
   const auto length = [&b, dict = view.items[0]] {
     return with_keys(b, dict,
                      [&](const Object& keys) { return Object::number(b.integer(std::ssize(keys.items))); })
@@ -174,14 +289,13 @@ Sequence iterate_dict(Builder& b, const Object& view) {
   };
   const auto item = [&b, dict = view.items[0], entry](Value position) {
     return with_keys(b, dict, [&](const Object& keys) {
-      b.require(position < std::ssize(keys.items), "RuntimeError",
-                "dictionary changed size during iteration");
+      b.require(position < std::ssize(keys.items), "RuntimeError", kChangedSize);
       return b.dispatch(iterate(b, keys).item(position), entry);
     });
   };
   const Value first_length = length();
   const auto has = [&b, length, first_length](Value position) {
-    b.require(eq(length(), first_length), "RuntimeError", "dictionary changed size during iteration");
+    b.require(eq(length(), first_length), "RuntimeError", kChangedSize);
     return position < first_length;
   };
   return {first_length, item, true, has};

@@ -73,8 +73,9 @@ Object real_power(Builder& b, Value base, Value exponent) {
   };
   // A result that may be complex doubles the code that uses it, so it is worth some effort to rule that out.
   if (is_never_negative(base) || b.known(base >= 0).equals(1) || b.known(base > 0).equals(1) ||
-      b.known(base <= 0).equals(0))
+      b.known(base <= 0).equals(0)) {
     return real_result();
+  }
   const Value is_complex = (base < 0) & is_finite(base) & ~is_whole(exponent) & is_finite(exponent);
   return b.branch(~is_complex, real_result, [&] {
     const Value power =
@@ -131,6 +132,7 @@ Value complex_binary(Builder& b, BinaryOperator op, Value x, Value y) {
 }
 
 Value number_in(Builder& b, const Object& object) {
+  if (object.is(Kind::Enumerator) && is_integer(object.dtype())) return b.integer(object.type.big);
   if (object.is(Kind::None) || object.is_sequence()) {
     b.raise("TypeError", "must be a number, not ", type_name(object));
   }

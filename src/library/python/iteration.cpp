@@ -42,6 +42,12 @@ Sequence iterate_items(Builder& b, const Objects& items) {
   return {b.integer(std::ssize(items)), item, true};
 }
 
+/// Whether getting an item runs the program's own code.
+bool computes(const Object& iterable) {
+  return iterable.is(Kind::Iterator) &&
+         (iterable.type.name.ends_with("map") || std::ranges::any_of(iterable.items, computes));
+}
+
 Objects characters_of(std::string_view text) {
   Objects characters;
   for (const char byte : text) {
@@ -76,6 +82,51 @@ Sequence iterate_zip(Builder& b, std::span<const Object> iterables) {
   return zipped;
 }
 
+Sequence iterate_columns(Builder& b, const Object& list) {
+  Sequence rows = iterate_list(b, list);
+  rows.has = nullptr;
+  const auto with_row = [&b](const Object& row, const std::function<Object(const Sequence&)>& use) {
+    return b.dispatch(row, [&](const Object& plain) { return use(iterate(b, plain)); });
+  };
+  const auto length = [&](const Object& row) {
+    return with_row(row, [](const Sequence& items) { return Object::number(items.length); });
+  };
+  const auto shorter = [&](const Object& least, const Object& row) {
+    return Object::number(min(least.value(), length(row).value()));
+  };
+  const Object count = b.branch(
+      rows.length > 0, [&] { return fold(b, rows, length(rows.item(b.integer(0))), shorter); },
+      [&] { return Object::number(b.integer(0)); });
+  return {count.value(), [&b, rows, with_row](Value column) {
+            const auto item = [&](Value k) {
+              return with_row(rows.item(k), [&](const Sequence& items) {
+                b.require(column < items.length, "RuntimeError", "a row has become shorter");
+                return items.item(column);
+              });
+            };
+            return list_from(b, {rows.length, item}, "tuple");
+          }};
+}
+
+/// For a zip of which only the first iterable is not sequential.
+Object fold_zip(Builder& b, const Objects& iterables, const Object& start, const Step& step) {
+  const Sequence others = iterate_zip(b, std::span(iterables).subspan(1));
+  return b.join([&](Builder::Join& end) {
+    const auto counted = [&](const Object& both, const Object& first) {
+      const Value k = both.items[1].value();
+      b.branch(others.has ? others.has(k) : k < others.length, Object::none, [&]() -> Object {
+        b.jump(end, both.items[0]);
+        throw graph::PathEnded();
+      });
+      Object all = others.item(k);
+      all.items.insert(all.items.begin(), first);
+      return Object::tuple({step(both.items[0], all), Object::number(k + 1)});
+    };
+    b.jump(end,
+           fold(b, iterables[0], Object::tuple({start, Object::number(b.integer(0))}), counted).items[0]);
+  });
+}
+
 Object successor(Builder& b, const Object& count, Value distance) {
   return number_binary(b, syntax::BinaryOperator::Add, count, Object::number(distance));
 }
@@ -83,16 +134,18 @@ Object successor(Builder& b, const Object& count, Value distance) {
 Sequence iterate_iterator(Builder& b, const Object& iterator) {
   const std::string& name = iterator.type.name;
   if (!is_sequential(iterator)) {
-    refuse("an iterator that filters or nests is compiled only where it is consumed directly");
+    refuse("a generator, or an iterator that filters or nests, is compiled in zip() only as the first");
   }
   if (name == "zip") return iterate_zip(b, iterator.items);
+  if (name == "columns") return iterate_columns(b, iterator.items[0]);
   const Sequence inner = iterate(b, iterator.items[0]);
   Sequence outer = inner;
   if (name == "reversed") {
-    outer.item = [inner](Value position) { return inner.item(inner.length - 1 - position); };
+    const Value length = outer.length = iterator.items[1].value();
+    outer.item = [inner, length](Value position) { return inner.item(length - 1 - position); };
     if (inner.has) {
-      outer.has = [inner](Value position) {
-        return (position < inner.length) & inner.has(inner.length - 1 - position);
+      outer.has = [inner, length](Value position) {
+        return (position < length) & inner.has(length - 1 - position);
       };
     }
   } else if (name == "enumerate") {
@@ -114,7 +167,23 @@ Object fold_iterator(Builder& b, const Object& iterator, const Object& start, co
   const auto over_inner = [&](const Object& state, const Step& inner) {
     return fold(b, iterator.items[0], state, inner);
   };
-  if (name == "zip") return fold(b, iterate(b, iterator), start, step);
+  if (name == "generator") return b.exhaust(iterator, start, step);
+  if (name == "reversed") {
+    return with_plain(b, iterator.items, [&](const Objects& plain) {
+      return fold(b, iterate(b, Object::of(Kind::Iterator, plain, name)), start, step);
+    });
+  }
+  if (name == "zip" && std::ranges::count(iterator.items, Kind::Union, &Object::kind) != 0) {
+    return with_plain(b, iterator.items, [&](const Objects& plain) {
+      return fold(b, Object::of(Kind::Iterator, plain, name), start, step);
+    });
+  }
+  if (name == "zip") {
+    return iterator.items.size() > 1 ? fold_zip(b, iterator.items, start, step)
+                                     : over_inner(start, [&](const Object& state, const Object& item) {
+                                         return step(state, Object::tuple({item}));
+                                       });
+  }
   if (name == "enumerate") {
     const auto counted = [&](const Object& both, const Object& item) {
       const Object& count = both.items[1];
@@ -171,7 +240,7 @@ Object build_reversed(Builder& b, const Arguments& arguments) {
   if (sequence.is(Kind::Iterator)) {
     b.raise("TypeError", "'", type_name(sequence), "' object is not reversible");
   }
-  return make_iterator(b, "reversed", {sequence});
+  return make_iterator(b, "reversed", {sequence}, {Object::number(iterate(b, sequence).length)});
 }
 
 Object build_zip(Builder& b, const Arguments& arguments) {
@@ -180,7 +249,7 @@ Object build_zip(Builder& b, const Arguments& arguments) {
   if (truth(b, arguments["strict"]).equals(0)) return zipped;
   // A mismatch would be raised only after the trips that are possible.
   for (const Object& iterable : zipped.items) {
-    b.refuse_unless(eq(iterate(b, iterable).length, iterate(b, zipped).length),
+    b.refuse_unless(eq(iterate(b, iterable).length, iterate(b, zipped.items[0]).length),
                     "zip(strict=True) is compiled only for equal lengths");
   }
   return zipped;
@@ -241,14 +310,30 @@ Object mapped(const Object& function, const Object& iterable) {
 Object sifted(const Object& iterable) { return Object::of(Kind::Iterator, {iterable}, "sift"); }
 Object chained(const Object& iterable) { return Object::of(Kind::Iterator, {iterable}, "chain"); }
 
+void refuse_to_share(const Object& object) {
+  if (holds(object, Kind::Iterator)) refuse("an iterator may be used more than once");
+}
+
+Object zip_all(Builder& b, const Object& rows) {
+  const Object list = list_of(b, rows);
+  const auto known = known_items(b, list);
+  return known ? call(b, "builtins.zip", *known) : Object::of(Kind::Iterator, {list}, "columns");
+}
+
 Sequence count_to(Value count) { return {count, Object::number}; }
 
 bool is_sequential(const Object& iterable) {
   if (iterable.is(Kind::Record) || iterable.is(Kind::Union)) return false;
   if (!iterable.is(Kind::Iterator)) return true;
   const std::string& name = iterable.type.name;
-  if (name == "zip") return std::ranges::all_of(iterable.items, is_sequential);
-  return name != "filter" && name != "sift" && name != "chain" && is_sequential(iterable.items[0]);
+  if (name == "columns") return true;
+  // A zip computes one item more of its first iterable, if another is shorter.
+  if (name == "zip") {
+    return std::ranges::all_of(iterable.items, is_sequential) &&
+           (iterable.items.size() < 2 || !computes(iterable.items[0]));
+  }
+  return name != "generator" && name != "filter" && name != "sift" && name != "chain" &&
+         is_sequential(iterable.items[0]);
 }
 
 Sequence iterate(Builder& b, const Object& iterable) {

@@ -28,7 +28,7 @@ Sequence iterate(Builder& b, const Object& iterable);
 /// The numbers from zero up to `count`.
 Sequence count_to(Value count);
 
-using Step = std::function<Object(const Object& state, const Object& item)>;
+using Step = Builder::Step;
 /// Runs `state = step(state, item)` on each item in turn, unrolled or as loops. Takes unions.
 Object fold(Builder& b, const Object& iterable, const Object& state, const Step& step);
 Object fold(Builder& b, const Sequence& items, Object state, const Step& step);
@@ -44,6 +44,13 @@ Objects items_of(Builder& b, const Object& iterable);
 
 /// Exactly `count` items, as for `x, y = iterable`.
 Objects unpack(Builder& b, const Object& iterable, int count);
+
+/// Refuses an object that is about to be copied, if there is an iterator within: each copy would start
+/// afresh.
+void refuse_to_share(const Object& object);
+
+/// `zip(*rows)`, for any number of rows.
+Object zip_all(Builder& b, const Object& rows);
 
 // The iterators that comprehensions are made of.
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "library/convert.h"
+#include "library/numpy/arrays.h"
 #include "library/numpy/indexing.h"
 #include "library/python/operators.h"
 
@@ -183,6 +184,12 @@ Object repeated(Builder& b, const Arguments& args) {
                    type_name(args["self"]));
 }
 
+Object to_lists(Builder& b, const Object& array) {
+  if (array.rank() == 0) return python_number(b, b.evaluate(array.at({})));
+  const Sequence rows = iterate(b, array);
+  return list_from(b, {rows.length, [&](Value k) { return to_lists(b, rows.item(k)); }});
+}
+
 /// For the methods that give `None`.
 template <void (*kChange)(Builder&, const Object&, const Object&)>
 Object change(Builder& b, const Arguments& args) {
@@ -224,6 +231,7 @@ constexpr Routine kRoutines[] = {
     {"list.clear", "self, /",
      [](Builder& b, const Arguments& a) { return set_length(b, a["self"], b.integer(0)), Object::none(); }},
     {"list.copy", "self, /", [](Builder& b, const Arguments& a) { return list_of(b, a["self"]); }},
+    {".tolist", "self, /", [](Builder& b, const Arguments& a) { return to_lists(b, a["self"]); }},
     {"list.reverse", "self, /", reverse},
     {"list.index tuple.index", "self, item, /", index_of, true},
     {"list.count tuple.count", "self, item, /", count, true},

@@ -10,6 +10,7 @@
 #include "library/python/numbers.h"
 #include "library/python/operands.h"
 #include "library/python/operators.h"
+#include "library/python/records.h"
 
 namespace plait::library {
 namespace {
@@ -23,6 +24,7 @@ bool is_python_int(const Object& object) { return is_python_number(object) && !i
 
 Object build_abs(Builder& b, const Arguments& arguments) {
   const Object& x = arguments["x"];
+  if (auto result = call_special(b, x, "__abs__")) return std::move(*result);
   if (x.is_numpy()) return ufunc(b, "absolute", {x});
   if (is_python_int(x) && x.constant()) {
     return number_unary(b, x.constant() < 0 ? UnaryOperator::USub : UnaryOperator::UAdd, x);

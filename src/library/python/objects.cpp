@@ -31,6 +31,13 @@ Object build_slice(Builder& /*b*/, const Arguments& arguments) {
   return Object::of(Kind::Slice, {arguments["first"], arguments["second"], arguments["step"]});
 }
 
+bool is_data_class(std::string_view name) {
+  constexpr std::string_view kNames[] = {"builtins.bool",    "builtins.int",  "builtins.float",
+                                         "builtins.complex", "builtins.str",  "builtins.tuple",
+                                         "builtins.list",    "builtins.dict", "numpy.ndarray"};
+  return std::ranges::count(kNames, name) != 0;
+}
+
 /// Python decides, since NumPy's scalars have a deep hierarchy and `numbers` registers them with more
 /// classes.
 bool is_instance(Builder& b, const Object& object, const Object& classes) {
@@ -39,6 +46,12 @@ bool is_instance(Builder& b, const Object& object, const Object& classes) {
   }
   if (!classes.is(Kind::Builtin) && !classes.is(Kind::Class)) {
     refuse("isinstance is not compiled for a ", type_name(classes));
+  }
+  // Their exact classes are not known, but they are no data.
+  const bool is_exotic = object.is(Kind::Iterator) || object.is(Kind::Facade) ||
+                         (object.kind() >= Kind::Function && object.kind() <= Kind::Partial);
+  if (is_exotic && (classes.is(Kind::Class) ? is_stand_in(b, classes) : is_data_class(classes.type.name))) {
+    return false;
   }
   return b.host().is_subclass(class_of(object).type, classes.type);
 }

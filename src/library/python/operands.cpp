@@ -42,8 +42,17 @@ std::optional<std::pair<Object, Object>> as_python_numbers(const Object& left, c
 
 Object with_operands(Builder& b, const Object& left, const Object& right,
                      const std::function<Object(const Object&, const Object&)>& use) {
-  const Object first = settled_against(b, left, right);
-  const Object second = settled_against(b, right, left);
+  const auto prepared = [&](const Object& operand, const Object& other) {
+    const bool is_member =
+        operand.is(Kind::Enumerator) || (operand.is(Kind::Union) && holds(operand, Kind::Enumerator));
+    return settled_against(b,
+                           is_member && !other.is_instance()
+                               ? as_integers(b, operand, other.is_numpy() ? Kind::Scalar : Kind::Number)
+                               : operand,
+                           other);
+  };
+  const Object first = prepared(left, right);
+  const Object second = prepared(right, left);
   return b.dispatch(first, [&](const Object& x) {
     return b.dispatch(b.known(second), [&](const Object& y) { return use(x, y); });
   });

@@ -87,6 +87,7 @@ Object numpy_binary(Builder& b, BinaryOperator op, const Object& left, const Obj
 }
 
 Object repeat(Builder& b, const Object& sequence, const Object& times) {
+  refuse_to_share(sequence);
   const auto count = times.constant();
   if (!is_index(times)) refuse("a ", type_name(sequence), " is repeated by a ", type_name(times));
   if (!sequence.is_sequence() || !count || *count * std::ssize(sequence.items) > kMaxRepeatedItems) {
@@ -150,12 +151,13 @@ Object with_plain_key(Builder& b, const Object& container, const Object& key,
   // Python's bool indexes a tuple, and NumPy's does not.
   if (key.is(Kind::Union) && simpler.dtype() == DType::Bool) simpler = key;
   return b.dispatch(container, [&](const Object& plain) {
-    // A record is given the very key, and an array sees through lists.
-    if (plain.is(Kind::Record)) return use(plain, key);
+    // A record or a dict is given the very key, and an array sees through lists.
+    if (plain.is(Kind::Record) || plain.is(Kind::Dict)) return use(plain, key);
     const auto narrow = [&](const Objects& keys) {
       return b.dispatch_all(keys, [&](const Objects& one) { return use(plain, one[0]); });
     };
-    return plain.is(Kind::Array) ? with_snapshots(b, {simpler}, narrow) : narrow({simpler});
+    return plain.is(Kind::Array) ? with_snapshots(b, {as_integers(b, simpler, Kind::Number)}, narrow)
+                                 : narrow({as_integers(b, simpler, Kind::Number)});
   });
 }
 
@@ -163,7 +165,7 @@ Object with_plain_key(Builder& b, const Object& container, const Object& key,
 
 Object unary(Builder& b, UnaryOperator op, const Object& operand) {
   if (op == UnaryOperator::Not) return Object::number(~truth(b, operand));
-  return b.dispatch(operand, [&](const Object& x) {
+  return b.dispatch(as_integers(b, operand, Kind::Number), [&](const Object& x) {
     if (is_python_number(x)) return number_unary(b, op, x);
     const char* method =
         op == UnaryOperator::Invert ? "__invert__" : (op == UnaryOperator::UAdd ? "__pos__" : "__neg__");
@@ -218,8 +220,9 @@ void set_item(Builder& b, const Object& container, const Object& key, const Obje
     }
     if (call_method(b, x, "__setitem__", {plain_key, value})) return Object::none();
     if (!x.is(Kind::Array)) refuse("assigning to an item of a ", type_name(x), " is not compiled");
-    const Object anonymous = ignoring_origin(value);
-    return with_snapshots(b, {anonymous.is_scalar() && anonymous.dtype() == x.dtype() ? anonymous : value},
+    const Object numeric = as_integers(b, value, Kind::Number);
+    const Object anonymous = ignoring_origin(numeric);
+    return with_snapshots(b, {anonymous.is_scalar() && anonymous.dtype() == x.dtype() ? anonymous : numeric},
                           [&](const Objects& values) {
                             return b.dispatch(values[0], [&](const Object& plain) {
                               return assign_to_array(b, x, plain_key, plain), Object::none();

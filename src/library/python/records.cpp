@@ -89,7 +89,7 @@ Object probe(Builder& b, const Arguments& args) {
       if (name.starts_with("__") && b.host().has_attribute("builtins.type", name)) {
         return get_attribute(b, plain[0], name);
       }
-      if (!plain[0].is(Kind::Tuple)) return find_attribute(b, plain[0], name);
+      if (!plain[0].is(Kind::Tuple) && !is_stand_in(b, plain[0])) return find_attribute(b, plain[0], name);
     }
     const auto type = class_name(plain[0]);
     return type && !b.host().has_attribute(*type, name) ? Object::of(Kind::Unbound)
@@ -156,6 +156,7 @@ Object class_of(const Object& object) {
   if (object.is_instance()) {
     return {{.kind = Kind::Class, .name = object.type.name, .handle = object.type.handle}};
   }
+
   if (auto name = class_name(object)) return Object::named(Kind::Builtin, std::move(*name));
   refuse("the type of a ", type_name(object), " is asked for");
 }
@@ -222,6 +223,10 @@ std::optional<Object> call_special(Builder& b, const Object& object, std::string
   const Object member = member_of(b, object, name);
   if (member.is(Kind::Unbound)) return std::nullopt;
   return call(b, bind_member(b, member, object, std::string(name)), arguments);
+}
+
+bool is_stand_in(Builder& b, const Object& record) {
+  return !member_of(b, record, "_stands_for").is(Kind::Unbound);
 }
 
 Object iterable_of(Builder& b, const Object& record) {

@@ -18,6 +18,8 @@ void set_attribute(Builder& b, const Object& owner, const std::string& name, con
 /// Calls a method such as `__add__`, if the object is an instance whose class has one.
 std::optional<Object> call_special(Builder& b, const Object& object, std::string_view name,
                                    const Call& arguments = {});
+/// Whether a record is in the place of one of Python's own objects, not all of whose methods it has.
+bool is_stand_in(Builder& b, const Object& record);
 /// What a record's `__iter__` gives.
 Object iterable_of(Builder& b, const Object& record);
 /// Python's `type(object)`.

@@ -1,6 +1,7 @@
 // `sorted` and `list.sort`, as a stable merge sort of positions.
 #include "library/convert.h"
 #include "library/formulas.h"
+#include "library/python/dicts.h"
 #include "library/python/lists.h"
 #include "library/python/operators.h"
 
@@ -76,7 +77,8 @@ Object sort(Builder& b, const Arguments& args) {
 constexpr Routine kRoutines[] = {
     {"builtins.sorted", "iterable, /, *, key=, reverse=",
      [](Builder& b, const Arguments& a) {
-       return list_from(b, sorted_items(b, list_of(b, a["iterable"]), a));
+       return list_from(
+           b, sorted_items(b, list_of(b, a.has("key") ? a["iterable"] : in_any_order(b, a["iterable"])), a));
      },
      true},
     {"list.sort", "self, /, *, key=, reverse=", sort, true},

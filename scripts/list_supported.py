@@ -20,9 +20,11 @@ def spelled(name):
         return None
     if owner in ("", "ndarray"):
         return f".{member}"
+    if owner in ("Generator", "RandomState"):
+        return member
     if owner.startswith("scipy."):
         return "special.<any ufunc>" if member == "*" else name.removeprefix("scipy.")
-    return name.removeprefix("numpy.") if owner.startswith(("numpy", "ufunc", "Generator")) else None
+    return name.removeprefix("numpy.") if owner.startswith(("numpy", "ufunc")) else None
 
 
 def table(heading, rows):

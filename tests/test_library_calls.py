@@ -1,5 +1,6 @@
 """What the specs in operations/ cannot say about calls of NumPy's and SciPy's own routines."""
 
+import contextlib
 import gc
 import subprocess
 import sys
@@ -228,6 +229,63 @@ def test_what_writes_or_returns_an_argument_is_refused(call, reason):
     function = define(f"def function(a):\n    return {call}", linalg=linalg, special=special)
     with pytest.raises(plait.UnsupportedError, match=reason):
         plait.jit(function, strict=True)(REGULAR.copy())
+
+
+def walk(rng, steps):
+    x = np.zeros(7)
+    for _ in range(steps):
+        rng.random()
+        x += rng.standard_normal(x.shape) - rng.standard_normal(x.shape) * rng.integers(1, 4)
+    return x
+
+
+def test_draws_keep_their_order_even_if_unused():
+    jitted = check(walk, np.random.default_rng(1), 5, exact=True)
+    check(walk, np.random.Generator(np.random.Philox(2)), 3, exact=True)
+    assert statistics(jitted)["versions"] == 1
+
+
+def test_compiling_leaves_the_global_stream_alone():
+    def draw(reseeds):
+        if reseeds:
+            np.random.seed(1)
+        return np.random.rand(3), np.random.randint(9)
+
+    np.random.seed(5)
+    got = plait.jit(draw, strict=True)(False), np.random.rand()
+    np.random.seed(5)
+    np.testing.assert_equal(got, (draw(False), np.random.rand()))
+
+
+def test_a_draw_is_not_made_again_by_the_interpreter():
+    def overflow(rng, n):
+        return rng.random(), n * n
+
+    rng, twin = np.random.default_rng(0), np.random.default_rng(0)
+    with contextlib.suppress(OverflowError):
+        plait.jit(overflow)(rng, 2**62)
+    overflow(twin, 2**62)
+    assert rng.random() == twin.random()
+
+
+def test_large_results_keep_numpys_own_memory():
+    """Real eigenvectors are a view of complex ones, whose gaps a copy would close."""
+    symmetric = sample(70, 70) + sample(70, 70).T + np.diag(1000.0 * np.arange(70))
+    function = function_of("np.linalg.eig(a)[1]", ("a",))
+    assert check(function, symmetric)(symmetric).strides == function(symmetric).strides
+    assert np._core.multiarray.get_handler_name() == "default_allocator"
+
+
+def test_a_result_of_an_unforeseen_type_is_not_used(monkeypatch):
+    function = function_of("np.linalg.det(a) + 1", ("a",))
+    jitted, strict = plait.jit(function), plait.jit(function, strict=True)
+    assert jitted(REGULAR) == strict(REGULAR)
+    monkeypatch.setattr(np.linalg._linalg, "_commonType", lambda a: (np.float64, np.float32))
+
+    with pytest.warns(plait.FallbackWarning, match="another type"):
+        assert type(jitted(REGULAR)) is np.float32
+    with pytest.raises(plait.UnsupportedError, match="another type"):
+        strict(REGULAR)
 
 
 def test_scipy_is_not_imported(tmp_path):

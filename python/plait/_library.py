@@ -10,6 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from plait._names import name_of
+
 # What a vector and a matrix hold, by the names that the compiler's tables use. Every dtype can hold these.
 _IDENTITY = [[1, 0, 0], [0, 1, 0], [0, 0, 1]]
 _SAMPLES: dict[str, tuple[Any, Any]] = {
@@ -22,6 +24,7 @@ _SAMPLES: dict[str, tuple[Any, Any]] = {
     "reflection": ([1, 1, 0], [[0, 1, 0], [1, 0, 0], [0, 0, 1]]),
     "leading": ([1, 0, 0], _IDENTITY),
     "ones": ([1] * 3, [[1] * 3] * 3),
+    "threes": ([3] * 3, [[3] * 3] * 3),
     "zeros": ([0] * 3, [[0] * 3] * 3),
     "nan": ([np.nan] * 3, [[np.nan] * 3] * 3),
 }
@@ -47,8 +50,15 @@ def stand_in(dtype: np.dtype[Any], shape: Sequence[int], order: Sequence[int], s
     return array
 
 
+def private_generator(name: str) -> Any:
+    """A `Generator` or a `RandomState` whose stream is nobody's."""
+    return getattr(np.random, name)(np.random.PCG64(0))
+
+
 def rehearse(routine: Callable[..., Any], arguments: Sequence[Any], keywords: Sequence[str]) -> Any:
     """What the routine returns or raises, with no warning. The last arguments go by keyword."""
+    if name_of(routine) == "numpy.random.seed":
+        routine = np.random.RandomState().seed
     count = len(arguments) - len(keywords)
     special = sys.modules.get("scipy.special")
     special_errors = special.errstate(all="ignore") if special else contextlib.nullcontext()

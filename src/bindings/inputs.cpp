@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "bindings/classes.h"
+#include "bindings/library_calls.h"
 
 namespace plait::bindings {
 namespace {
@@ -342,6 +343,15 @@ bool Inputs::read_other(PyObject* object, Context context, Form* form) {
   }
   if (PyDict_CheckExact(object) || PyCell_Check(object)) {
     read_container(PyCell_Check(object) ? Kind::Cell : Kind::Dict, object, context, form);
+    return true;
+  }
+  if (const char* name = random_generator_name(object)) {
+    // Compiled code only passes it on to its methods, by its address.
+    note(Kind::Facade, name[0], form);
+    functions_.add(object);
+    if (form != nullptr) form->type.name = name;
+    read_number(Kind::Number, DType::Int64, static_cast<const void*>(&object), {},
+                form != nullptr ? &form->items.emplace_back() : nullptr);
     return true;
   }
   if (!is_record_class(Py_TYPE(object))) return false;

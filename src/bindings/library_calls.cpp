@@ -4,6 +4,7 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
+#include <optional>
 #include <string>
 #include <unordered_map>
 
@@ -19,7 +20,7 @@ using graph::Form;
 using graph::Kind;
 using runtime::Slot;
 
-/// Below this many bytes in an argument, no BLAS shares the work among threads.
+/// Below this many bytes in every argument, no BLAS shares the work among threads, and copies cost little.
 constexpr npy_intp kLargeArgument = 1 << 15;
 
 nb::object helper(const char* function) { return nb::module_::import_("plait._library").attr(function); }
@@ -31,12 +32,13 @@ nb::handle routine_named(const std::string& name) {
   return routines.emplace(name, ask("look_up")(name).release()).first->second;
 }
 
-/// An argument, whose numbers and arrays `make` supplies in order.
+/// An argument, whose numbers, arrays and random generators `make` supplies in order.
 template <class Make>
 nb::object build_argument(const Form& form, const Make& make) {
   const graph::Type& type = form.type;
   if (type.kind == Kind::None) return nb::none();
   if (type.kind == Kind::DType) return dtype_object(type.dtype);
+  if (type.kind == Kind::Builtin) return nb::borrow(routine_named(type.name));
   if (type.kind == Kind::String) {
     return checked(PyUnicode_DecodeUTF8(type.name.data(), std::ssize(type.name), "surrogatepass"));
   }
@@ -66,10 +68,12 @@ nb::object stand_ins(const Form& arguments, std::string_view sample) {
   for (const Form& argument : arguments.items) {
     const std::string_view contents = sample;
     made.append(build_argument(argument, [&](const Form& form) {
+      if (form.type.kind == Kind::Facade) return helper("private_generator")(form.type.name);
       const nb::object dtype = dtype_object(form.type.dtype);
       if (form.type.kind == Kind::Array) {
         sample = "plain";
-        return helper("stand_in")(dtype, form.extents, form.type.order, contents);
+        return helper("stand_in")(dtype, form.extents, form.type.order,
+                                  form.fixed_integer ? "threes" : contents);
       }
       const nb::object scalar = dtype.attr("type")(*form.fixed_integer);
       return form.type.kind == Kind::Scalar ? scalar : scalar.attr("item")();
@@ -82,7 +86,8 @@ nb::object stand_ins(const Form& arguments, std::string_view sample) {
 nb::object real_arguments(const Form& arguments, const Slot* next, bool& any_is_large) {
   return build_argument(arguments, [&](const Form& form) {
     const graph::Type& type = form.type;
-    const Slot* slots = std::exchange(next, next + slots_before_items(form));
+    const Slot* slots = std::exchange(next, next + slots_with_items(form));
+    if (type.kind == Kind::Facade) return nb::borrow(reinterpret_cast<PyObject*>(slots->data));
     if (type.kind == Kind::Number) return python_number(type.dtype, slots);
     if (type.kind == Kind::Scalar) return numpy_scalar(type.dtype, slots);
     const SlotsOfArray array{slots, type.rank};
@@ -94,6 +99,13 @@ nb::object real_arguments(const Form& arguments, const Slot* next, bool& any_is_
 }
 
 }  // namespace
+
+const char* random_generator_name(PyObject* object) {
+  // By name, since numpy.random is imported only on demand. A class statement gives no dotted name.
+  const std::string_view type = Py_TYPE(object)->tp_name;
+  if (type == "numpy.random._generator.Generator") return "Generator";
+  return type == "numpy.random.mtrand.RandomState" ? "RandomState" : nullptr;
+}
 
 std::variant<Form, graph::Failure> predict_result(const graph::LibraryCall& call, std::string_view advice,
                                                   Handles& handles) {
@@ -115,6 +127,9 @@ void run_library_call(const graph::LibraryCall& call, const Slot* in, Slot* out,
   if (is_large && caller.shared_launches > 0) runtime::rest_workers();
   nb::object result;
   try {
+    // A small result is copied sooner than an allocator is changed. Random numbers need no large argument.
+    std::optional<AdoptableMemory> memory;
+    if (is_large || (call.has_effects && call.result.type.kind == Kind::Array)) memory.emplace();
     result = invoke(call, arguments);
   } catch (const nb::python_error& error) {
     helper("forget_arguments")(error.value());

@@ -10,6 +10,9 @@
 
 namespace plait::bindings {
 
+/// "Generator" or "RandomState" for an object of exactly that class of NumPy's, and otherwise null.
+const char* random_generator_name(PyObject* object);
+
 /// As `graph::Host::predict`.
 std::variant<graph::Form, graph::Failure> predict_result(const graph::LibraryCall& call,
                                                          std::string_view advice, Handles& handles);

@@ -20,6 +20,9 @@ using graph::Kind;
 using ir::DType;
 using runtime::Slot;
 
+/// `numpy.lib.tracemalloc_domain`.
+constexpr unsigned int kNumpyTraces = 389047;
+
 PyArrayObject* as_array(nb::handle object) { return reinterpret_cast<PyArrayObject*>(object.ptr()); }
 
 std::span<PyObject* const> items_of(nb::handle object) {
@@ -94,16 +97,49 @@ void copy_array(PyArrayObject* array, DType dtype, SlotsOfArray<Slot> slots, run
   if (PyArray_CopyInto(as_array(copy), array) != 0) throw nb::python_error();
 }
 
+/// The array that owns this one's memory, if the heap could free that and nothing else refers to it.
+PyArrayObject* sole_owner(PyArrayObject* array) {
+  while (Py_REFCNT(array) == 1 && PyArray_BASE(array) != nullptr && PyArray_CheckExact(PyArray_BASE(array))) {
+    array = as_array(PyArray_BASE(array));
+  }
+  const bool is_ours =
+      PyArray_CHKFLAGS(array, NPY_ARRAY_OWNDATA) && PyArray_HANDLER(array) == runtime_memory_handler();
+  return is_ours && Py_REFCNT(array) == 1 ? array : nullptr;
+}
+
+runtime::Buffer* adopt_memory(PyArrayObject* owner, runtime::Heap& heap) {
+  runtime::Buffer* buffer = heap.adopt(static_cast<std::byte*>(PyArray_DATA(owner)), PyArray_NBYTES(owner));
+  if (buffer == nullptr) throw std::bad_alloc();
+  PyArray_CLEARFLAGS(owner, NPY_ARRAY_OWNDATA);
+  Py_CLEAR(reinterpret_cast<PyArrayObject_fields*>(owner)->mem_handler);
+  PyTraceMalloc_Untrack(kNumpyTraces, reinterpret_cast<std::uintptr_t>(buffer->data));
+  return buffer;
+}
+
 void take_array(PyArrayObject* array, DType dtype, SlotsOfArray<Slot> slots, runtime::Call& caller) {
   for (int axis = 0; axis < slots.rank; ++axis) {
     slots.extents()[axis].integer = PyArray_DIM(array, axis);
     slots.strides()[axis].integer = PyArray_STRIDE(array, axis);
   }
-  copy_array(array, dtype, slots, caller.heap);
-  slots.identity() = 2 * caller.counters.next_identity++ + graph::Object::kOwnsData;
+  PyArrayObject* owner = sole_owner(array);
+  if (owner != nullptr) {
+    slots.owner() = adopt_memory(owner, caller.heap);
+    slots.data() = static_cast<std::byte*>(PyArray_DATA(array));
+  } else {
+    copy_array(array, dtype, slots, caller.heap);
+  }
+  const bool is_view = owner != nullptr && owner != array;
+  slots.identity() = 2 * caller.counters.next_identity++ + (is_view ? 0 : graph::Object::kOwnsData);
 }
 
 }  // namespace
+
+AdoptableMemory::AdoptableMemory() : previous_(checked(PyDataMem_SetHandler(runtime_memory_handler()))) {}
+
+AdoptableMemory::~AdoptableMemory() {
+  // Should this fail for want of memory, our handler serves as well as the other.
+  if (!nb::steal(PyDataMem_SetHandler(previous_.ptr())).is_valid()) PyErr_Clear();
+}
 
 Form form_of_result(nb::handle result, Handles& handles) {
   if (PyTuple_CheckExact(result.ptr()) || (PyTuple_Check(result.ptr()) && nb::hasattr(result, "_fields"))) {
@@ -136,6 +172,7 @@ bool has_form(nb::handle result, const Form& form, const Handles& handles) {
 }
 
 bool shares_memory(nb::handle result, nb::handle arguments) {
+  if (PyArray_Check(result.ptr()) && PyArray_SIZE(as_array(result)) == 0) return false;
   for (PyObject* array = result.ptr(); array != nullptr && PyArray_Check(array);
        array = PyArray_BASE(as_array(array))) {
     if (is_among(array, arguments)) return true;

@@ -27,9 +27,9 @@ def positive_definite(a):
 
 
 SPECS = [
-    Spec("np.linalg.{f}(a)", f=each("inv det eigvals eigvalsh"), a=square),
-    Spec("tuple(np.linalg.{f}(a))", f=each("slogdet eig eigh"), a=square),
-    Spec("np.linalg.{f}(a, UPLO='U')[:]", f=each("eigh eigvalsh"), a=square),
+    Spec("np.linalg.{f}(a)", f=each("inv det slogdet eig eigvals eigh eigvalsh"), a=square),
+    Spec("result = np.linalg.eig(a); result.eigenvalues, result.eigenvectors.T", a=square),
+    Spec("np.linalg.{f}(a, UPLO='U')", f=each("eigh eigvalsh"), a=square),
     Spec("np.linalg.{f}(a)", f=each("pinv svdvals matrix_rank cond"), a=matrices(rank=(1, 3))),
     Spec("np.linalg.cond(a, {p})", a=square, p=one_of(1, -2, "np.inf", "'fro'", None)),
     Spec("np.linalg.matrix_rank(a, tol, hermitian=h)", a=square, tol=one_of(0.5, None), h=booleans()),
@@ -43,9 +43,9 @@ SPECS = [
     Spec("np.linalg.solve(a, b=b)", a=square, b=matrices("n")),
     Spec("np.linalg.lstsq(a, b)", a=matrices("m n"), b=matrices("m k")),
     Spec("np.linalg.lstsq(a, b, rcond=r)", a=matrices("m n"), b=matrices("m"), r=one_of(None, -1, 0.1)),
-    Spec("np.linalg.qr(a, '{mode}')[:]", mode=each("reduced complete r raw"), a=matrices("... m n")),
-    Spec("np.linalg.svd(a, full, compute_uv=uv)[:]", a=matrices("... m n"), full=booleans(), uv=booleans()),
-    Spec("np.linalg.svd(a, hermitian=True)[:]", a=square),
+    Spec("np.linalg.qr(a, '{mode}')", mode=each("reduced complete r raw"), a=matrices("... m n")),
+    Spec("np.linalg.svd(a, full, compute_uv=uv)", a=matrices("... m n"), full=booleans(), uv=booleans()),
+    Spec("np.linalg.svd(a, hermitian=True)", a=square),
     Spec("np.linalg.tensorsolve(a, b)", a=arrays(INEXACT, (6, 2, 3), values=ordinary), b=matrices((6,))),
     Spec("np.linalg.tensorinv(a, ind=1)", a=arrays(INEXACT, (6, 2, 3), values=ordinary)),
     Spec("np.roots(p)", p=arrays(ALL, "n", values=whole)),

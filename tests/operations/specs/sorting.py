@@ -39,7 +39,7 @@ SPECS = [
     ),
     Spec("np.lexsort((a, b), axis)", a=arrays(shape="... n"), b=arrays(shape="... n"), axis=axis_of),
     Spec("np.lexsort(a, axis=axis)", a=some, axis=one_of(-1, 0, 1)),
-    Spec("np.{f}(a)[:]", f=each("unique unique_values unique_counts unique_inverse unique_all"), a=arrays()),
+    Spec("np.{f}(a)", f=each("unique unique_values unique_counts unique_inverse unique_all"), a=arrays()),
     Spec(
         "np.unique(a, index, {inverse}, return_counts=True, axis={axis}, equal_nan=same)",
         a=some,

@@ -200,20 +200,60 @@ def test_a_list_that_stays_inside_costs_nothing():
     assert statistics(check(run, np.arange(100.0)))["allocations"] == 0
 
 
-def test_arrays_are_freed_with_their_list():
-    def run(rounds):
+def test_a_tuple_of_unknown_length_is_one_index():
+    def run(n, a):
+        a[tuple([i % 2 for i in range(n)])] = 9
+
+    check(run, 2, np.arange(4.0).reshape(2, 2))
+
+
+def test_a_list_as_a_queue():
+    def run(queue, n):
         total = 0.0
-        for k in range(rounds):
-            rows = [np.full(125_000, 1.0 * i) for i in range(8)]
-            rows[k % 8] = rows[0] + 1
-            total += rows[k % 7][k]
+        for k in range(n):
+            first = queue.pop(0)
+            total += first[0]
+            queue.insert(k % 5, first + k)
+            queue.append(queue.pop())
         return total
 
-    def resident():
+    check(run, [A * k for k in range(7)], 23)
+    check(run, [A, A + 1], 3)
+
+
+def overwritten(k, kept):
+    rows = [np.full(125_000, 1.0 * i) for i in range(8)]
+    rows[k % 8] = rows[0] + 1
+    return rows[k % 7][k]
+
+
+def dropped(k, kept):
+    kept.append([np.full(125_000, 1.0 * i) for i in range(8)])
+    last = kept[-1].pop()
+    kept[-1].clear()
+    return last[k]
+
+
+def captured(k, kept):
+    a = np.full(1_000_000, 1.0 * k)
+
+    def total(n):
+        return a[n] + (total(n - 1) if n else 0.0)
+
+    return total(k % 4)
+
+
+@pytest.mark.parametrize("step", [overwritten, dropped, captured])
+def test_arrays_are_freed_with_what_holds_them(step):
+    def run(step, rounds):
+        kept = []
+        return sum(step(k, kept) for k in range(rounds))
+
+    def peak():
         with open("/proc/self/status") as status:
             return next(int(line.split()[1]) for line in status if line.startswith("VmHWM"))
 
-    jitted = check(run, 3)
-    before = resident()
-    jitted(400)
-    assert resident() - before < 200_000  # In KiB. All of them together take 3.6 GB.
+    jitted = check(run, step, 3)
+    before = peak()
+    jitted(step, 200)
+    assert peak() - before < 200_000  # In KiB. All of them together take 1.6 GB.

@@ -315,6 +315,11 @@ class Emitter {
     send(slot(row, 1), parts);
   }
 
+  void emit(const ir::MoveRow& move) {
+    values_.call("plait.move_row", b_.getVoidTy(),
+                 {values_.parts(move.table)[kOwner], values_.scalar(move.from), values_.scalar(move.to)});
+  }
+
   void emit(const ir::GetRow& get) {
     llvm::Value* table = values_.parts(get.table)[kOwner];
     llvm::Value* position = values_.scalar(get.position);

@@ -2,6 +2,9 @@
 //
 // The items of a `Closure` are the `Function` whose globals it has, a tuple of the cells of its free
 // variables, and a tuple of the default of each parameter, which is `Unbound` where there is none.
+//
+// A function that calls itself has `None` for the cell of its own name. That cell would hold the function,
+// which holds the cell, and so neither would be freed before the compiled call ends.
 #include <algorithm>
 #include <ranges>
 
@@ -28,7 +31,9 @@ Frame::Frame(Translation& translation, const Code& code, const Object& callee, B
       function_(callee.is(Kind::Closure) ? callee.items[kGlobals] : callee),
       returns_(returns) {
   for (std::size_t k = 0; callee.is(Kind::Closure) && k < callee.items[kCells].items.size(); ++k) {
-    variables_[code.definition.free_variables[k]] = callee.items[kCells].items[k];
+    const std::string& name = code.definition.free_variables[k];
+    Object& cell = variables_[name] = callee.items[kCells].items[k];
+    if (cell.is(Kind::None)) b_.memory().store(cell = new_cell(name), graph::Field::head(), callee);
   }
 }
 
@@ -52,8 +57,12 @@ Object Frame::make_closure(syntax::NodeId node, const syntax::Parameters& parame
   std::ranges::for_each(defaults, library::refuse_to_share);
   Objects cells;
   for (const std::string& name : translation_.code(nested).definition.free_variables) {
-    cells.push_back(slot(name));
-    expect(cells.back().is(Kind::Cell), "a captured variable has no cell");
+    const auto* statement = std::get_if<StmtId>(&node);
+    const bool is_itself = statement != nullptr &&
+                           tree_[*statement].as<syntax::FunctionDef>()->name == name &&
+                           code_.locals.contains(name) && code_.fixed_functions.contains(name);
+    cells.push_back(is_itself ? Object::none() : slot(name));
+    expect(is_itself || cells.back().is(Kind::Cell), "a captured variable has no cell");
   }
   return {{.kind = Kind::Closure, .handle = nested},
           {},

@@ -116,7 +116,7 @@ Object Frame::read(const std::string& name, bool only_looks) {
 
 void Frame::bind(const std::string& name, Object object) {
   if (is_global(name)) refuse("assigning to the global '", name, "' is not compiled");
-  if (holds(object, Kind::Iterator)) {
+  if (holds(object, Kind::Iterator) || (object.is(Kind::Facade) && object.type.name == "flatiter")) {
     const Detour own_site(b_, std::hash<std::string>()(name));
     object = keep(b_, object);
   }

@@ -69,6 +69,32 @@ syntax::NameSet find_captured(syntax::Codes& codes, int code, const syntax::Name
   return captured;
 }
 
+/// Those that are defined once, plainly, and whose names are otherwise only called.
+syntax::NameSet find_fixed_functions(const syntax::Function& function) {
+  const syntax::Tree& tree = function.tree;
+  syntax::NameSet defined;
+  syntax::NameSet others;
+  std::set<syntax::NodeId> callees;
+  for (const syntax::Parameter& parameter : function.def().parameters) others.insert(parameter.name);
+  walk(tree, {function.def().body.begin(), function.def().body.end()}, [&](syntax::NodeId node) {
+    if (const auto* call = as<syntax::Call>(tree, node)) callees.insert(call->func);
+    if (const auto* name = as<syntax::Name>(tree, node); name != nullptr && !callees.contains(node)) {
+      others.insert(name->id);
+    }
+    if (const auto* nested = as<syntax::FunctionDef>(tree, node)) {
+      const auto varies = [&](const syntax::Parameter& parameter) {
+        return parameter.default_value && !tree[*parameter.default_value].is<syntax::Constant>();
+      };
+      const bool is_plain =
+          nested->decorator_list.empty() && std::ranges::none_of(nested->parameters, varies);
+      if (!defined.insert(nested->name).second || !is_plain) others.insert(nested->name);
+    }
+    return true;
+  });
+  std::erase_if(defined, [&](const std::string& name) { return others.contains(name); });
+  return defined;
+}
+
 bool is_generator(const syntax::Function& function) {
   bool found = false;
   walk(function.tree, {function.def().body.begin(), function.def().body.end()}, [&](syntax::NodeId node) {
@@ -108,7 +134,8 @@ const Code& Translation::code(int number) {
     const syntax::NameSet locals = local_variables(tree, root);
     return codes_
         .emplace(number, Code{number, definition, locals, syntax::Liveness(tree, root),
-                              find_captured(codes, number, locals), is_generator(definition.syntax)})
+                              find_captured(codes, number, locals), is_generator(definition.syntax),
+                              find_fixed_functions(definition.syntax)})
         .first->second;
   } catch (const syntax::NoDefinition& missing) {
     refuse(b_.host().name_of_code(number), "() has no usable source: ", missing.reason);

@@ -28,6 +28,8 @@ struct Code {
   /// These live in cells.
   syntax::NameSet captured;
   bool is_generator;
+  /// The nested functions that are all that their names ever stand for.
+  syntax::NameSet fixed_functions;
 };
 
 /// Adds a step to the builder's route, for as long as it lives.

@@ -62,8 +62,8 @@ Journal::Row Memory::locate(const Object& reference, const Field& field) {
 std::optional<Source> Memory::untouched_source(const Object& reference, const Field& field) {
   const auto input = single_input(reference);
   const auto index = field.index ? b_.known(field.index).integer() : Wide{-1};
-  if (!input || !index || *index > ir::highest(DType::Int32) ||
-      !places_[place_of(*input, field)].stored.empty()) {
+  if (!input || !index || *index > ir::highest(DType::Int32)) return std::nullopt;
+  if (const Place& place = places_[place_of(*input, field)]; !place.stored.empty() || place.is_moved) {
     return std::nullopt;
   }
   return Source{field.sort, input->number, field.name, static_cast<int>(*index)};
@@ -142,13 +142,41 @@ void Memory::store(const Object& reference, const Field& field, const Object& co
   if (before && b_.known(*before) == settled) return;
 
   const int form = number_of(Form::with_small_extents(settled));
-  for (const int number : row.places) {
-    Place& place = places_[number];
-    if (place.stored.insert(form).second && place.is_read) ++epoch_;
-    b_.program_.layout.changes_inputs |= place.origin.sort != Origin::Sort::Site;
-  }
+  for (const int place : row.places) note_stored(places_[place], form);
   b_.writer().add(ir::PutRow{row.table, row.position, form, all_parts(settled), row.places});
   b_.path_.journal.note_put(std::move(row), settled);
+}
+
+void Memory::note_stored(Place& place, int form) {
+  if (place.stored.insert(form).second && place.is_read) ++epoch_;
+  b_.program_.layout.changes_inputs |= place.origin.sort != Origin::Sort::Site;
+}
+
+void Memory::erase(const Object& list, Value index) {
+  Journal::Row row = locate(list, Field::item(index));
+  bool holds_memory = false;
+  for (const int place : row.places) {
+    for (const int form : places_[place].stored) {
+      for_each_object(b_.program_.layout.forms[form - 1], [&](const Form& item) {
+        holds_memory |= item.type.kind == Kind::Array || !item.origins.empty();
+      });
+    }
+  }
+  if (!holds_memory) return;
+  b_.writer().add(ir::PutRow{row.table, row.position, 0});
+  b_.path_.journal.note_put(std::move(row), Object::of(Kind::Unbound));
+}
+
+void Memory::move(const Object& list, Value from, Value to) {
+  const Journal::Row row = locate(list, Field::item(from));
+  import(list, Field::item(from));
+  for (const int number : row.places) {
+    Place& place = places_[number];
+    if (!std::exchange(place.is_moved, true) && place.is_read) ++epoch_;
+    b_.program_.layout.changes_inputs |= place.origin.sort != Origin::Sort::Site;
+  }
+  b_.writer().add(ir::MoveRow{row.table, row.position, locate(list, Field::item(to)).position});
+  b_.path_.journal.forget({row.places.begin(), row.places.end()});
 }
 
 Object Memory::exact_length(const Object& list) {
@@ -175,6 +203,9 @@ void Memory::for_each_escaping(std::vector<Form> forms, const std::function<void
     for (const Place& place : places_) {
       if (place.origin != origin) continue;
       for (const int form : place.stored) forms.push_back(b_.program_.layout.forms[form - 1]);
+      for (const int form : place.is_moved ? place.imported : std::set<int>()) {
+        forms.push_back(b_.program_.layout.forms[form - 1]);
+      }
     }
   };
   for (const Place& place : places_) {

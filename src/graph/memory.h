@@ -18,7 +18,7 @@ struct Field {
   std::string name;
   Value index;
 
-  /// A cell's value, a list's length, or the tuple of a dict's keys.
+  /// A cell's value, a list's length, or a dict's keys: a tuple whose `name` is "keys".
   static Field head() { return {Source::Place::Head}; }
   /// Requires: the list has that item, or is being given it.
   static Field item(Value index) { return {Source::Place::Item, {}, index}; }
@@ -35,6 +35,10 @@ class Memory {
   /// `Unbound` where nothing has been stored.
   Object load(const Object& reference, const Field& field);
   void store(const Object& reference, const Field& field, const Object& content);
+  /// Lets go of an item that is past the end of its list.
+  void erase(const Object& list, Value index);
+  /// Moves an item of a list to another index, shifting those between.
+  void move(const Object& list, Value from, Value to);
   /// Whether `load` would need no code.
   [[nodiscard]] bool recalls(const Object& reference, const Field& field);
   /// The length of a list, as a constant if specialising on an input can make it one.
@@ -56,6 +60,7 @@ class Memory {
     std::set<int> imported;
     bool is_filled = false;  ///< By the host.
     bool is_read = false;
+    bool is_moved = false;  ///< Whether rows have changed places, so that what was imported counts as stored.
   };
 
   Journal::Row locate(const Object& reference, const Field& field);
@@ -65,6 +70,7 @@ class Memory {
   int number_of(const Form& form);
   /// Where a field of one input is as the caller left it, the source to read it from.
   std::optional<Source> untouched_source(const Object& reference, const Field& field);
+  void note_stored(Place& place, int form);
   void import(const Object& reference, const Field& field);
   Object get(const Journal::Row& row, bool may_be_empty);
 

@@ -12,6 +12,11 @@ bool is_control(const Statement& statement) {
   return statement.as<If>() != nullptr || statement.as<Leave>() != nullptr || may_raise(statement);
 }
 
+Value changed_table(const Statement& statement) {
+  if (const auto* put = statement.as<PutRow>()) return put->table;
+  return statement.as<MoveRow>() != nullptr ? statement.as<MoveRow>()->table : Value();
+}
+
 Values values_in(const Write& write) {
   Values values = write.subscripts;
   values.insert(values.end(), {write.array, write.value});
@@ -61,8 +66,8 @@ class DeadCode {
       labels_[scope->label] = scope->results;
     } else if (const auto* procedure = statement.as<Procedure>()) {
       need(labels_[procedure->label] = procedure->results);
-    } else if (const auto* put = statement.as<PutRow>()) {
-      fresh_.contains(put->table) ? need_if(put->table, uses_of(statement)) : need(uses_of(statement));
+    } else if (const Value table = changed_table(statement)) {
+      fresh_.contains(table) ? need_if(table, uses_of(statement)) : need(uses_of(statement));
     } else if (const auto* loop = statement.as<Loop>()) {
       labels_[loop->label] = loop->state;
       survey_transfer(loop->label, loop->initial);
@@ -103,8 +108,8 @@ class DeadCode {
       keep_live(jump->values, labels_.at(jump->label));
     } else if (const auto* assign = statement.as<Assign>()) {
       return is_dead(root_of(assign->write.array));
-    } else if (const auto* put = statement.as<PutRow>()) {
-      return is_dead(put->table);
+    } else if (const Value table = changed_table(statement)) {
+      return is_dead(table);
     } else if (auto* nest = statement.as<Nest>()) {
       std::erase_if(nest->writes, [&](const Write& write) { return is_dead(root_of(write.array)); });
       keep_live(nest->totals, nest->results);

@@ -172,6 +172,7 @@ class Printer {
   void show(const PutRow& s) {
     simple({}, "put_row", concatenate({s.table, s.position}, s.values), cat(" form ", s.form));
   }
+  void show(const MoveRow& s) { simple({}, "move_row", {s.table, s.from, s.to}); }
   void show(const GetRow& s) {
     simple(s.form ? Values{s.form} : s.results, s.form ? "get_form" : "get_row", {s.table, s.position});
   }

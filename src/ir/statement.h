@@ -136,9 +136,16 @@ struct NewTable {
 struct PutRow {
   Value table;
   Value position;
-  int form;  ///< Positive.
+  int form;  ///< Zero leaves the row empty.
   Values values;
   Places places;
+};
+
+/// Takes a row out and puts it in elsewhere, which shifts those between. Both positions exist.
+struct MoveRow {
+  Value table;
+  Value from;
+  Value to;
 };
 
 /// Gives the form of a row as an int32, zero if nothing was put there; or, given that it is known, its
@@ -273,9 +280,9 @@ struct Location {
 };
 
 struct Statement {
-  using Node = std::variant<If, Scope, Loop, Jump, Leave, Check, NewIdentity, Reshape,  //
-                            Procedure, Invoke, CallOut, NewTable, PutRow, GetRow,       //
-                            Generate, Scan, Assign, Evaluate, Nonzero, MatMul,          //
+  using Node = std::variant<If, Scope, Loop, Jump, Leave, Check, NewIdentity, Reshape,      //
+                            Procedure, Invoke, CallOut, NewTable, PutRow, MoveRow, GetRow,  //
+                            Generate, Scan, Assign, Evaluate, Nonzero, MatMul,              //
                             Allocate, Count, Nest, Gemm, Load, Store, Launch>;
   Node node;
   Location location;

@@ -44,6 +44,7 @@ void visit_fields(Node& node, const Use& on_use, const Define& on_define) {
           [&](Is<CallOut> auto& s) { use(s.arguments), define(s.results); },
           [&](Is<NewTable> auto& s) { define(s.result); },
           [&](Is<PutRow> auto& s) { use(s.table, s.position, s.values); },
+          [&](Is<MoveRow> auto& s) { use(s.table, s.from, s.to); },
           [&](Is<GetRow> auto& s) { use(s.table, s.position), define(s.form, s.results); },
           [&](Is<Generate> auto& s) { use(s.indices, s.value), define(s.result); },
           [&](Is<Scan> auto& s) { use(s.terms.indices, s.terms.value), define(s.terms.result); },

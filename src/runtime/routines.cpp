@@ -112,6 +112,7 @@ class Routines {
     add("recycle", recycle);
     add("new_table", make_table);
     add("put_row", put_row);
+    add("move_row", move_row);
     add("call_out", call_out);
     add("unwind", unwind);
     add("launch", launch);

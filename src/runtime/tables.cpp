@@ -1,6 +1,7 @@
 #include "runtime/tables.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <span>
 #include <utility>
@@ -49,6 +50,26 @@ Slot* prepare_row(Heap& heap, Buffer* table, std::int64_t position, std::int64_t
   header_of(row) = header;
   table->holds_references |= header.owners > 0;
   return row;
+}
+
+void move_row(Buffer* table, std::int64_t from, std::int64_t to) noexcept {
+  const std::int64_t low = std::min(from, to);
+  const std::int64_t high = std::max(from, to);
+  const auto bytes = static_cast<std::size_t>(table->row_bytes);
+  std::array<std::byte, 256> held;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  if (bytes > held.size()) {
+    std::rotate(row_of(*table, low), row_of(*table, from < to ? low + 1 : high), row_of(*table, high + 1));
+  } else {
+    std::memcpy(held.data(), row_of(*table, from), bytes);
+    std::memmove(row_of(*table, from < to ? low : low + 1), row_of(*table, from < to ? low + 1 : low),
+                 (high - low) * bytes);
+    std::memcpy(row_of(*table, to), held.data(), bytes);
+  }
+  // Only the table of an input has rows that were not put.
+  for (std::int64_t k = low; k <= high && !table->owns_data; ++k) {
+    RowHeader& header = header_of(row_of(*table, k));
+    header.first_owner = std::max<std::uint16_t>(header.first_owner, 1);
+  }
 }
 
 void release(Heap& heap, Buffer* buffer) noexcept {

@@ -15,7 +15,7 @@ struct RowHeader {
   std::uint16_t owners;
 
   /// As against a row that is empty, or as the host filled it.
-  [[nodiscard]] bool was_put() const { return first_owner != 0; }
+  [[nodiscard]] bool was_put() const { return form != 0 && first_owner != 0; }
 };
 static_assert(sizeof(RowHeader) == sizeof(Slot));
 
@@ -26,6 +26,9 @@ Buffer* new_table(Heap& heap) noexcept;
 /// out.
 Slot* prepare_row(Heap& heap, Buffer* table, std::int64_t position, std::int64_t slots,
                   RowHeader header) noexcept;
+
+/// As `ir::MoveRow`. The rows that move count as put.
+void move_row(Buffer* table, std::int64_t from, std::int64_t to) noexcept;
 
 /// Requires: the table has that row.
 inline Slot* row_of(const Buffer& table, std::int64_t position) {

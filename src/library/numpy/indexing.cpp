@@ -30,6 +30,9 @@ bool is_mask(const Object& item) { return item.is(Kind::Array) && item.dtype() =
 
 /// One item of a key, as an integer, a slice, `None`, an ellipsis, or an array of integers or bools.
 Object normalize(Builder& b, const Object& item) {
+  if (item.is(Kind::MutableList) && item.type.name == "tuple") {
+    refuse("a tuple of unknown length is an index");
+  }
   const bool listed = is_nested(item);
   if (item.is(Kind::Range)) return array_from_sequence(b, item, DType::Int64);
   const Object plain =

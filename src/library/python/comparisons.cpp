@@ -78,7 +78,7 @@ Value is_in(Builder& b, const Object& wanted, const Object& container) {
   if (const auto answer = call_special(b, container, "__contains__", {{wanted}})) return truth(b, *answer);
   if (const auto answer = call_method(b, container, "__contains__", {wanted})) return answer->value();
   if (container.is_sequence() || container.is(Kind::MutableList) || container.is(Kind::Iterator) ||
-      container.type.name == "dict_keys") {
+      container.is(Kind::Record) || container.type.name == "dict_keys") {
     return is_among(b, wanted, container);
   }
   if (container.is(Kind::Array)) {

@@ -26,6 +26,13 @@ Object empty_list(Builder& b, std::string name) {
   return list;
 }
 
+/// Sets the length, and lets go of any items beyond it.
+void resize(Builder& b, const Object& list, Value length) {
+  const Sequence dropped = count_to(b.known(max(length_of(b, list) - length, 0)));
+  for_each_item(b, dropped, [&](const Object& k) { b.memory().erase(list, length + k.value()); });
+  set_length(b, list, length);
+}
+
 void append(Builder& b, const Object& list, const Object& item) {
   const Value length = length_of(b, list);
   b.memory().store(list, Field::item(length), item);
@@ -62,7 +69,7 @@ void move_tail(Builder& b, const Object& list, Value start, Value destination) {
                   const Value k = select(destination > start, count - 1 - trip.value(), trip.value());
                   b.memory().store(list, Field::item(destination + k), item_of(b, list, start + k));
                 });
-  set_length(b, list, destination + count);
+  resize(b, list, destination + count);
 }
 
 Value position_in(Builder& b, const Object& list, const Object& key, std::string_view complaint) {
@@ -115,7 +122,14 @@ Object set_items(Builder& b, const Arguments& args) {
 
 Object remove_at(Builder& b, const Object& list, Value position) {
   Object item = item_of(b, list, position);
-  move_tail(b, list, position + 1, position);
+  const Value last = length_of(b, list) - 1;
+  if (position.is(Op::Constant) && known_items(b, list)) {
+    move_tail(b, list, position + 1, position);
+  } else {
+    if (!b.known(eq(position, last)).equals(1)) b.memory().move(list, position, last);
+    b.memory().erase(list, last);
+    set_length(b, list, last);
+  }
   return item;
 }
 
@@ -136,12 +150,19 @@ Object pop(Builder& b, const Arguments& args) {
 }
 
 Object insert(Builder& b, const Arguments& args) {
-  const Object place = Object::of(Kind::Slice, {args["index"], args["index"], Object::none()});
-  return b.dispatch_all({place}, [&](const Objects& key) {
-    as_index(b, key[0].items[0]);
-    splice(b, args["self"], key[0], iterate(b, Object::tuple({args["item"]})));
-    return Object::none();
-  });
+  const Object& list = args["self"];
+  const Value index =
+      b.dispatch(args["index"], [&](const Object& one) { return Object::number(as_index(b, one)); }).value();
+  const Value length = length_of(b, list);
+  const Value position = b.known(min(max(wrap_subscript(index, length), 0), length));
+  if (position.is(Op::Constant) && known_items(b, list)) {
+    move_tail(b, list, position, position + 1);
+    b.memory().store(list, Field::item(position), args["item"]);
+  } else {
+    append(b, list, args["item"]);
+    b.memory().move(list, length, position);
+  }
+  return Object::none();
 }
 
 /// The position of the first item that equals the argument.
@@ -229,7 +250,7 @@ constexpr Routine kRoutines[] = {
      },
      true},
     {"list.clear", "self, /",
-     [](Builder& b, const Arguments& a) { return set_length(b, a["self"], b.integer(0)), Object::none(); }},
+     [](Builder& b, const Arguments& a) { return resize(b, a["self"], b.integer(0)), Object::none(); }},
     {"list.copy", "self, /", [](Builder& b, const Arguments& a) { return list_of(b, a["self"]); }},
     {".tolist", "self, /", [](Builder& b, const Arguments& a) { return to_lists(b, a["self"]); }},
     {"list.reverse", "self, /", reverse},

@@ -31,6 +31,15 @@ Object build_slice(Builder& /*b*/, const Arguments& arguments) {
   return Object::of(Kind::Slice, {arguments["first"], arguments["second"], arguments["step"]});
 }
 
+Object build_str(Builder& /*b*/, const Arguments& arguments) {
+  const Object& object = arguments["object"];
+  if (object.is(Kind::String)) return object;
+  if (!object.is_scalar() || object.dtype() != DType::Int64 || !object.constant()) {
+    refuse("str() is compiled only for a constant int");
+  }
+  return Builder::text(cat(object.value()->payload));
+}
+
 bool is_data_class(std::string_view name) {
   constexpr std::string_view kNames[] = {"builtins.bool",    "builtins.int",  "builtins.float",
                                          "builtins.complex", "builtins.str",  "builtins.tuple",
@@ -70,6 +79,7 @@ constexpr Routine kRoutines[] = {
     {"builtins.slice", "first, second=, step=, /", build_slice, true},
     {"builtins.bool", "x=, /",
      [](Builder& b, const Arguments& a) { return Object::number(truth(b, a["x"])); }, true},
+    {"builtins.str", "object, /", build_str},
     {"builtins.type", "object, /", [](Builder&, const Arguments& a) { return class_of(a["object"]); }},
     {"builtins.isinstance", "object, classes, /",
      [](Builder& b, const Arguments& a) { return b.boolean(is_instance(b, a["object"], a["classes"])); }},

@@ -144,6 +144,10 @@ Object index_sequence(Builder& b, const Object& sequence, const Object& key) {
   return items.item(position);
 }
 
+bool is_long_tuple(const Object& object) {
+  return object.is(Kind::MutableList) && object.type.name == "tuple";
+}
+
 /// Calls `use` with one case of the container, and a key with no union anywhere in it.
 Object with_plain_key(Builder& b, const Object& container, const Object& key,
                       const std::function<Object(const Object&, const Object&)>& use) {
@@ -153,6 +157,15 @@ Object with_plain_key(Builder& b, const Object& container, const Object& key,
   return b.dispatch(container, [&](const Object& plain) {
     // A record or a dict is given the very key, and an array sees through lists.
     if (plain.is(Kind::Record) || plain.is(Kind::Dict)) return use(plain, key);
+    if (!plain.is(Kind::MutableList) &&
+        std::ranges::any_of(key.is(Kind::Union) ? key.items : Objects{key}, is_long_tuple)) {
+      return b.dispatch(key, [&](const Object& one) {
+        if (!is_long_tuple(one)) return with_plain_key(b, plain, one, use);
+        b.refuse_unless(plain.is(Kind::Array) ? eq(length_of(b, one), plain.rank()) : b.pool().boolean(false),
+                        "a tuple of unknown length is an index, and has not one item for each axis");
+        return with_plain_key(b, plain, Object::tuple(unpack(b, one, plain.rank())), use);
+      });
+    }
     const auto narrow = [&](const Objects& keys) {
       return b.dispatch_all(keys, [&](const Objects& one) { return use(plain, one[0]); });
     };

@@ -50,7 +50,9 @@ Object snapshot_of_unknown(Builder& b, const Object& list) {
     is_flat = ignoring_origin(b.memory().load(list, Field::item(b.integer(0)))).is_scalar();
     return b.dispatch(dtype_within(b, list, 0), with_dtype);
   };
-  const Object either = b.branch(length_of(b, list) > 0, nonempty, [] { return Object::of(Kind::List); });
+  const Object either = b.branch(length_of(b, list) > 0, nonempty, [&] {
+    return Object::of(list.type.name == "list" ? Kind::List : Kind::Tuple);
+  });
   // An empty list counts as one of floats, and so needs no case of its own.
   const bool is_like_empty = is_flat && either.items.size() == 2 && either.items[0].dtype() == DType::Float64;
   return is_like_empty ? with_dtype(Object::none()) : either;

@@ -90,7 +90,7 @@ def main() -> int:
     core = [result for result in results if result.workload in CORE_WORKLOADS]
     summarise("the core workloads", core)
     if len(results) > len(core):
-        summarise("all workloads", results)
+        summarise("the workloads that compile", [each for each in results if not each.plait.interpreted])
     failed = len(workloads) - len(results)
     if failed:
         print(f"\n{failed} failed, and count in no mean.")

@@ -163,7 +163,7 @@ def test_strict_raises_before_any_effect():
         ("def f(a):\n return a\n yield", 1, "generator"),
         ("def f(a):\n try: return a\n finally: pass", 1, "try"),
         ("def f(a):\n pairs = zip(a, a)\n return [pairs]", np.ones(2), "iterator"),
-        ("def f(a): return {a: 1}", 1, "constant strings"),
+        ("def f(a): return {a: 1, 'b': 2}", 1, "both strings"),
         ("def f(a):\n global g\n g = a", 1, "global"),
         ("def f(a):\n for _ in range(a): a = (a,)", 1, "type"),
     ],

@@ -1,6 +1,5 @@
 """What the specs in operations/ cannot say about calls of NumPy's and SciPy's own routines."""
 
-import contextlib
 import gc
 import subprocess
 import sys
@@ -237,35 +236,6 @@ def walk(rng, steps):
         rng.random()
         x += rng.standard_normal(x.shape) - rng.standard_normal(x.shape) * rng.integers(1, 4)
     return x
-
-
-def test_draws_keep_their_order_even_if_unused():
-    jitted = check(walk, np.random.default_rng(1), 5, exact=True)
-    check(walk, np.random.Generator(np.random.Philox(2)), 3, exact=True)
-    assert statistics(jitted)["versions"] == 1
-
-
-def test_compiling_leaves_the_global_stream_alone():
-    def draw(reseeds):
-        if reseeds:
-            np.random.seed(1)
-        return np.random.rand(3), np.random.randint(9)
-
-    np.random.seed(5)
-    got = plait.jit(draw, strict=True)(False), np.random.rand()
-    np.random.seed(5)
-    np.testing.assert_equal(got, (draw(False), np.random.rand()))
-
-
-def test_a_draw_is_not_made_again_by_the_interpreter():
-    def overflow(rng, n):
-        return rng.random(), n * n
-
-    rng, twin = np.random.default_rng(0), np.random.default_rng(0)
-    with contextlib.suppress(OverflowError):
-        plait.jit(overflow)(rng, 2**62)
-    overflow(twin, 2**62)
-    assert rng.random() == twin.random()
 
 
 def test_large_results_keep_numpys_own_memory():

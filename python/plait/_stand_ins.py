@@ -1,6 +1,6 @@
 """Routines of the standard library and NumPy that call back into the program, or iterate on its behalf.
 
-They are written in C, and so have no source to compile. Compiled code is given these in their place, which are
+They are written in C, and so have no source to compile. Compiled code is given these instead, which are
 written in the Python that compiles. Adding one is adding a function, and a row to `STAND_INS`.
 """
 
@@ -290,7 +290,7 @@ def original_of(value: Any) -> Any:
 
 
 def unwrap_vectorized(vectorized: Any) -> tuple[Any, ...] | None:
-    """The callee and the first arguments of a call of an instance of `numpy.vectorize`, if that is compiled."""
+    """The callee and first arguments for an instance of `numpy.vectorize`, if that is compiled."""
     if vectorized.signature is not None or vectorized.excluded or vectorized.cache:
         return None
     return call_vectorized, (vectorized.pyfunc, vectorized.otypes)

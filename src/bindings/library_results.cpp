@@ -12,6 +12,9 @@
 #include "graph/host.h"
 #include "support/text.h"
 
+// Python 3.11's header declares this without C linkage.
+extern "C" int untrack_memory(unsigned int domain, std::uintptr_t address) __asm__("PyTraceMalloc_Untrack");
+
 namespace plait::bindings {
 namespace {
 
@@ -112,7 +115,7 @@ runtime::Buffer* adopt_memory(PyArrayObject* owner, runtime::Heap& heap) {
   if (buffer == nullptr) throw std::bad_alloc();
   PyArray_CLEARFLAGS(owner, NPY_ARRAY_OWNDATA);
   Py_CLEAR(reinterpret_cast<PyArrayObject_fields*>(owner)->mem_handler);
-  PyTraceMalloc_Untrack(kNumpyTraces, reinterpret_cast<std::uintptr_t>(buffer->data));
+  untrack_memory(kNumpyTraces, reinterpret_cast<std::uintptr_t>(buffer->data));
   return buffer;
 }
 

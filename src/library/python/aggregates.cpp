@@ -167,11 +167,8 @@ Object build_search(Builder& b, const Arguments& arguments) {
       return Object::number(reduce_vector(b, wanted ? Reduction::Or : Reduction::And, iterable, DType::Bool));
     }
     return b.join([&](Builder::Join& end) {
-      fold(b, iterable, Object::none(), [&](const Object& /*state*/, const Object& item) {
-        return b.branch(ne(truth(b, item), wanted), Object::none, [&]() -> Object {
-          b.jump(end, b.boolean(wanted));
-          throw graph::PathEnded();
-        });
+      for_each_item(b, iterable, [&](const Object& item) {
+        stop_if(b, eq(truth(b, item), wanted), end, b.boolean(wanted));
       });
       b.jump(end, b.boolean(!wanted));
     });

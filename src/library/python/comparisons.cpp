@@ -50,9 +50,8 @@ Object compare_lists(Builder& b, CompareOperator op, const Object& x, const Obje
     for_each_item(b, call(b, "builtins.zip", {x, y}), [&](const Object& pair) {
       b.branch(same_item(b, pair.items[0], pair.items[1]), Object::none, [&]() -> Object {
         const bool orders = op != CompareOperator::Eq && op != CompareOperator::NotEq;
-        b.jump(end, orders ? compare(b, op, pair.items[0], pair.items[1])
+        stop(b, end, orders ? compare(b, op, pair.items[0], pair.items[1])
                            : b.boolean(op == CompareOperator::NotEq));
-        throw graph::PathEnded();
       });
     });
     b.jump(end,
@@ -64,10 +63,7 @@ Value is_among(Builder& b, const Object& wanted, const Object& iterable) {
   return b
       .join([&](Builder::Join& end) {
         for_each_item(b, iterable, [&](const Object& item) {
-          b.branch(~same_item(b, item, wanted), Object::none, [&]() -> Object {
-            b.jump(end, b.boolean(true));
-            throw graph::PathEnded();
-          });
+          stop_if(b, same_item(b, item, wanted), end, b.boolean(true));
         });
         b.jump(end, b.boolean(false));
       })

@@ -19,6 +19,8 @@ struct Sequence {
   bool is_listed = false;
   /// Where the length may change on the way, as a list's may: whether there is now an item at a position.
   std::function<Value(Value position)> has;
+
+  [[nodiscard]] Value reaches(Value position) const { return has ? has(position) : position < length; }
 };
 
 /// Whether `iterate` takes it. An iterator that drops items or joins others can only be folded.
@@ -38,6 +40,10 @@ void for_each_item(Builder& b, const Iterable& iterable, const std::function<voi
   fold(b, iterable, Object::none(),
        [&](const Object& state, const Object& item) { return use(item), state; });
 }
+
+/// The early way out of a fold: ends the present path at a join around it.
+[[noreturn]] void stop(Builder& b, Builder::Join& end, const Object& result);
+void stop_if(Builder& b, Value condition, Builder::Join& end, const Object& result);
 
 /// All the items, as for `*iterable`. Refuses unless their number is a small constant.
 Objects items_of(Builder& b, const Object& iterable);

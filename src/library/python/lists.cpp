@@ -169,10 +169,7 @@ Object insert(Builder& b, const Arguments& args) {
 Object index_of(Builder& b, const Arguments& args) {
   return b.join([&](Builder::Join& end) {
     for_each_item(b, call(b, "builtins.enumerate", {args["self"]}), [&](const Object& pair) {
-      b.branch(~same_item(b, pair.items[1], args["item"]), Object::none, [&]() -> Object {
-        b.jump(end, pair.items[0]);
-        throw graph::PathEnded();
-      });
+      stop_if(b, same_item(b, pair.items[1], args["item"]), end, pair.items[0]);
     });
     b.raise("ValueError", args.routine(), "(x): x not in ", type_name(args["self"]));
   });

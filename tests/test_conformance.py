@@ -26,9 +26,6 @@ BIG_INTEGER_FUNCTIONS = (
 def test_conforms(path):
     skip = rf"^integers\.({'|'.join(BIG_INTEGER_FUNCTIONS)})$"
     command = [sys.executable, conform.__file__, path, f"--skip={skip}"]
-    # It builds a dict from a zip of unknown length, which is not compiled.
-    if path.stem == "lens_spot_diagram":
-        command.append("--allow-breaks")
     environment = os.environ | {"PYTHONPATH": str(Path(plait.__file__).parents[1])}
 
     run = subprocess.run(command, env=environment, capture_output=True, text=True)

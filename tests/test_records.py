@@ -301,6 +301,75 @@ def test_dicts():
     check(run, {"w": A, "b": A[:2] * 2}, 1)
 
 
+FIELDS = ["x", "y", "z", "vx", "vy", "vz"]
+
+
+def gather(x=0.0, y=-1.0, *, scale=1, **rest):
+    return (x + y) * scale, rest
+
+
+def by_comprehension(values):
+    return {name: 2 * value for name, value in zip(("x", "y", "z", "w", "t"), values, strict=False)}
+
+
+def by_update(values):
+    fields = {"z": None}
+    fields.update(zip(FIELDS, values, strict=False))
+    return fields
+
+
+def by_loop(values):
+    fields = {}
+    for name, value in zip(("x", "y", "z", "w", "t"), values, strict=False):
+        fields[name] = value
+    return fields
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda values: dict(zip(("x", "y", "z", "w", "t"), values, strict=False)),
+        lambda values: dict(zip(["x", "y", "x", "z"], values, strict=False), y=7),
+        lambda values: dict(zip(FIELDS, values.tolist(), strict=False)),
+        lambda values: dict(zip("xyzw", np.transpose([[x, x, x] for x in values]), strict=False)),
+        lambda values: dict.fromkeys(FIELDS, values),
+        lambda values: {"x": 1.0, "u": 2} if len(values) > 2 else {"y": values, "v": 3},
+        by_comprehension,
+        by_update,
+        by_loop,
+    ],
+)
+def test_a_dict_whose_keys_depend_on_the_data(make):
+    def run(make, values, n):
+        fields = make(values[:n])
+        return {"n": n, **fields, "last": 0}, gather(scale=2, **fields), fields.copy(), list(fields)
+
+    for n in (0, 1, 3, 9):
+        check(run, make, np.arange(9.0), n)
+
+
+def test_a_keyword_is_repeated_only_if_the_dict_has_it():
+    def run(values):
+        return gather(y=5.0, **dict(zip("xyz", values, strict=False)))
+
+    for n in (1, 2):
+        check(lambda values, n: run(values[:n]), np.arange(9.0), n)
+
+
+def test_zipped_items_keep_their_own_types():
+    def run(a, n):
+        shapes = ((2,), (2, 3), (), (1, 1, 1))
+        return sum(np.full(shape, x).size for shape, x in zip(shapes, a[:n], strict=False))
+
+    for n in (0, 2, 9):
+        check(run, np.arange(9.0), n)
+
+
+def test_a_dict_of_many_names_is_copied():
+    options = {f"option{k}": k for k in range(40)}
+    check(lambda options: {**options, "more": 1}, options)
+
+
 def test_keys_are_added_and_removed_in_order():
     def run(options, key):
         options["new"] = options.pop("a") + options.setdefault("z", 5) + options.get("none", 0)

@@ -46,6 +46,23 @@ void refuse_message(const Object& argument) {
   }
 }
 
+/// Both are as `entries_of` gives them.
+Object add_keywords(Builder& b, const Object& given, const Object& more) {
+  return b.dispatch(given, [&](const Object& earlier) {
+    return b.dispatch(more, [&](const Object& later) {
+      Object all = earlier;
+      for (const Object& pair : later.items) {
+        const auto is_same = [&](const Object& other) { return other.items[0] == pair.items[0]; };
+        if (std::ranges::any_of(earlier.items, is_same)) {
+          b.raise("TypeError", "got multiple values for keyword argument '", pair.items[0], "'");
+        }
+        all.items.push_back(pair);
+      }
+      return all;
+    });
+  });
+}
+
 }  // namespace
 
 /// An object for each parameter. A call that does not fit is refused, and the interpreter then raises its
@@ -208,28 +225,32 @@ Object Frame::evaluate(const syntax::Call& node) {
                            : nullptr;
   Call arguments{tested != nullptr ? Objects{read(tested->id, /*only_looks=*/true), evaluate(node.args[1])}
                                    : evaluate_all(node.args)};
+  Object keywords = Object::of(Kind::Tuple, {}, "entries");
   for (const syntax::Keyword& keyword : node.keywords) {
     const Object value = evaluate(keyword.value);
     if (!keyword.arg && !value.is(Kind::Dict)) refuse("** of a ", type_name(value), " is not compiled");
-    for (auto& entry :
-         keyword.arg ? graph::Keywords{{*keyword.arg, value}} : library::entries_of(b_, value)) {
-      if (std::ranges::count(arguments.keywords, entry.first, &graph::Keywords::value_type::first) != 0) {
-        b_.raise("TypeError", "got multiple values for keyword argument '", entry.first, "'");
-      }
-      arguments.keywords.push_back(std::move(entry));
-    }
+    keywords = add_keywords(b_, keywords,
+                            keyword.arg ? Object::tuple({Object::tuple({Builder::text(*keyword.arg), value})})
+                                        : library::entries_of(b_, value));
   }
   if (is_builtin("builtins.super") && node.args.empty()) {
     const syntax::Parameters& own = code_.definition.syntax.def().parameters;
     if (!own.empty()) arguments.positional = {read("__class__"), read(own.front().name)};
   }
-  return b_.dispatch(callee, [&](const Object& plain) {
+  const auto call = [&](const Object& plain) {
     if (auto deferred = raising_ ? defer_until_raised(plain, arguments) : std::nullopt) {
       return std::move(*deferred);
     }
     std::ranges::for_each(arguments.positional, refuse_message);
     for (const auto& keyword : arguments.keywords) refuse_message(keyword.second);
     return library::call(b_, plain, arguments);
+  };
+  return b_.dispatch(keywords, [&](const Object& entries) {
+    arguments.keywords.clear();
+    for (const Object& pair : entries.items) {
+      arguments.keywords.emplace_back(pair.items[0].type.name, pair.items[1]);
+    }
+    return b_.dispatch(callee, call);
   });
 }
 

@@ -162,7 +162,7 @@ Object Frame::evaluate(const syntax::Dict& dict) {
     }
     const Object mapping = evaluate(value);
     if (!mapping.is(Kind::Dict)) refuse("** of a ", type_name(mapping), " is not compiled");
-    parts.push_back(library::list_of(b_, *library::call_method(b_, mapping, "items")));
+    parts.push_back(library::pairs_of(b_, mapping));
   }
   return library::dict_of_all(b_, parts);
 }

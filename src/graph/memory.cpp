@@ -184,7 +184,9 @@ Object Memory::exact_length(const Object& list) {
   auto source = untouched_source(list, Field::head());
   if (length.constant() || !source) return length;
   source->place = Source::Place::ExactLength;
-  return b_.read(*source);
+  length = b_.read(*source);
+  b_.path_.journal.note_got(locate(list, Field::head()), length);
+  return length;
 }
 
 Value Memory::identical(const Object& first, const Object& second) {

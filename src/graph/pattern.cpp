@@ -6,11 +6,13 @@
 
 #include "graph/host.h"
 #include "ir/arithmetic.h"
+#include "support/error.h"
 
 namespace plait::graph {
 namespace {
 
 constexpr std::size_t kMaxCases = 16;
+constexpr std::string_view kMisfit = "an object does not fit the pattern that was widened for it";
 
 /// Whether two objects merge item by item. Some are kept apart although their types are equal: merged, the
 /// methods of two classes would be called on each other's instances. No answer changes as a pattern widens.
@@ -19,6 +21,7 @@ bool same_case(const Object& a, const Object& b) {
   const auto alike = [](const Object& x, const Object& y) {
     return (x.is(Kind::Union) && y.is(Kind::Union)) || same_case(x, y);
   };
+  const auto key_of = [](const Object& pair) -> const Type& { return pair.items[0].type; };
   switch (a.kind()) {
     case Kind::Partial:
       return alike(a.items[0], b.items[0]) && same_case(a.items[1], b.items[1]) && a.items[2] == b.items[2] &&
@@ -27,7 +30,10 @@ bool same_case(const Object& a, const Object& b) {
     case Kind::Clause:
     case Kind::Closure: return alike(a.items[0], b.items[0]);
     case Kind::Iterator: return a.type.name != "generator" || std::ranges::equal(a.items, b.items, alike);
-    case Kind::Tuple: return a.type.name != "keys" || a.is_instance() || Form::of(a) == Form::of(b);
+    case Kind::Tuple:
+      if (a.is_instance()) return true;
+      if (a.type.name == "entries") return std::ranges::equal(a.items, b.items, {}, key_of, key_of);
+      return a.type.name != "keys" || Form::of(a) == Form::of(b);
     default: return true;
   }
 }
@@ -138,6 +144,7 @@ void Instance::match(const Object& instance, const Object& object, Value when,
     }
   };
   if (!instance.is(Kind::Union)) {
+    expect(instance.type == object.type && instance.items.size() == object.items.size(), kMisfit);
     for (std::size_t k = 0; k < instance.parts.size(); ++k) give(instance.parts[k], object.parts[k], when);
     for (std::size_t k = 0; k < instance.items.size(); ++k) {
       match(instance.items[k], object.items[k], when, arguments);
@@ -149,6 +156,7 @@ void Instance::match(const Object& instance, const Object& object, Value when,
     const Value chosen = object.is(Kind::Union) ? eq(object.tag(), k) : when;
     const auto item =
         std::ranges::find_if(instance.items, [&](const Object& own) { return same_case(own, offered[k]); });
+    expect(item != instance.items.end(), kMisfit);
     give(instance.tag(), pool_.integer(item - instance.items.begin()), chosen);
     match(*item, offered[k], chosen, arguments);
   }

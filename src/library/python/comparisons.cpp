@@ -50,8 +50,8 @@ Object compare_lists(Builder& b, CompareOperator op, const Object& x, const Obje
     for_each_item(b, call(b, "builtins.zip", {x, y}), [&](const Object& pair) {
       b.branch(same_item(b, pair.items[0], pair.items[1]), Object::none, [&]() -> Object {
         const bool orders = op != CompareOperator::Eq && op != CompareOperator::NotEq;
-        stop(b, end, orders ? compare(b, op, pair.items[0], pair.items[1])
-                           : b.boolean(op == CompareOperator::NotEq));
+        stop(b, end,
+             orders ? compare(b, op, pair.items[0], pair.items[1]) : b.boolean(op == CompareOperator::NotEq));
       });
     });
     b.jump(end,

@@ -1,6 +1,7 @@
 #include "library/python/dicts.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "library/convert.h"
 #include "library/python/lists.h"
@@ -11,6 +12,7 @@ namespace plait::library {
 namespace {
 
 constexpr std::string_view kChangedSize = "dictionary changed size during iteration";
+constexpr std::string_view kMixedKeys = "a dict has both strings and other objects for keys";
 
 const std::string& key_name(const Object& key) {
   if (!key.is(Kind::String)) {
@@ -46,17 +48,21 @@ bool is_hashed(Builder& b, const Object& dict) {
          !b.memory().load(dict, entries_field()).is(Kind::Unbound);
 }
 
-/// The dict's `Entries`, which are made if it has none.
-Object hash_table_of(Builder& b, const Object& dict) {
-  if (may_be_input(dict)) key_name(Object::none());
-  if (b.memory().load(dict, Field::head()) != Object::of(Kind::Tuple, {}, "keys")) {
-    refuse("a dict has both strings and other objects for keys");
-  }
+Object no_keys() { return Object::of(Kind::Tuple, {}, "keys"); }
+
+/// The dict's `Entries`, which are made if it has none. Requires: it has no strings for keys.
+Object unchecked_hash_table_of(Builder& b, const Object& dict) {
   return bound_or(b, b.memory().load(dict, entries_field()), [&] {
     Object entries = call(b, stand_in(b, "Entries"), {});
     b.memory().store(dict, entries_field(), entries);
     return entries;
   });
+}
+
+Object hash_table_of(Builder& b, const Object& dict) {
+  if (may_be_input(dict)) key_name(Object::none());
+  if (b.memory().load(dict, Field::head()) != no_keys()) refuse(kMixedKeys);
+  return unchecked_hash_table_of(b, dict);
 }
 
 /// `Unbound` if there is no such key.
@@ -77,7 +83,7 @@ void put(Builder& b, const Object& dict, const Object& key, const Object& value)
     value.is(Kind::Unbound) ? invoke(b, entries, "remove", {key}) : invoke(b, entries, "put", {key, value});
     return;
   }
-  if (is_hashed(b, dict)) refuse("a dict has both strings and other objects for keys");
+  if (is_hashed(b, dict)) refuse(kMixedKeys);
   bool changes = false;
   const Object keys = with_keys(b, dict, [&](Object present) {
     const bool has = std::ranges::count(present.items, key) != 0;
@@ -141,22 +147,33 @@ Object pop(Builder& b, const Object& dict, const Object& key, const Arguments& a
   return value;
 }
 
-/// A list of the pairs of a dict or an iterable.
-Object pairs_of(Builder& b, const Object& mapping) {
-  return b.dispatch(mapping, [&](const Object& plain) {
-    if (plain.is(Kind::Record) && !is_stand_in(b, plain)) {
-      refuse("a ", type_name(plain), " is used as a dict");
-    }
-    return list_of(b, plain.is(Kind::Dict) || plain.is(Kind::Record)
-                          ? call(b, get_attribute(b, plain, "items"), {})
-                          : plain);
-  });
+/// Specialises on the length of each list of strings that the caller gives to an iterable, so that the keys
+/// which come from it are known.
+void pin_names(Builder& b, const Object& iterable) {
+  for (const Object& inner : iterable.is(Kind::Iterator) ? iterable.items : Objects()) pin_names(b, inner);
+  const Field first = Field::item(b.integer(0));
+  if (iterable.is(Kind::MutableList) && !length_of(b, iterable).integer() &&
+      b.memory().recalls(iterable, first) && b.memory().load(iterable, first).is(Kind::String)) {
+    b.memory().exact_length(iterable);
+  }
 }
 
-void put_all(Builder& b, const Object& dict, const Object& pairs) {
-  for_each_item(b, pairs, [&](const Object& pair) {
+/// Runs `state = step(state, key, value)` on the pairs of an iterable, with no union among keys that are
+/// strings.
+Object fold_pairs(Builder& b, const Object& pairs, const Object& start,
+                  const std::function<Object(const Object&, const Object&, const Object&)>& step) {
+  const Step with_pair = [&](const Object& state, const Object& pair) {
     const Objects both = unpack(b, pair, 2);
-    with_key(b, both[0], [&](const Object& key) { return put(b, dict, key, both[1]), Object::none(); });
+    return with_key(b, both[0], [&](const Object& key) { return step(state, key, both[1]); });
+  };
+  return b.dispatch(pairs, [&](const Object& plain) {
+    pin_names(b, plain);
+    // However many there are, since a loop would mix up their keys.
+    const auto listed = plain.is(Kind::MutableList) ? known_items(b, plain)
+                        : plain.is_sequence()       ? std::optional(plain.items)
+                                                    : std::nullopt;
+    return listed ? std::accumulate(listed->begin(), listed->end(), start, with_pair)
+                  : fold(b, plain, start, with_pair);
   });
 }
 
@@ -170,7 +187,11 @@ Objects given_pairs(Builder& b, const Arguments& args) {
 }
 
 Object update(Builder& b, const Arguments& args) {
-  for (const Object& pairs : given_pairs(b, args)) put_all(b, args["self"], pairs);
+  for (const Object& pairs : given_pairs(b, args)) {
+    fold_pairs(b, pairs, Object::none(), [&](const Object& none, const Object& key, const Object& value) {
+      return put(b, args["self"], key, value), none;
+    });
+  }
   return Object::none();
 }
 
@@ -180,6 +201,7 @@ Object merged(Builder& b, const Arguments& args) {
 }
 
 Object from_keys(Builder& b, const Arguments& args) {
+  pin_names(b, args["keys"]);
   const Sequence keys = iterate_list(b, list_of(b, args["keys"]));
   return dict_of(
       b, list_from(b, {keys.length, [&](Value k) { return Object::tuple({keys.item(k), args["value"]}); },
@@ -245,28 +267,47 @@ Object new_dict(Builder& b, const Keywords& entries) {
 Object dict_of(Builder& b, const Object& mapping) { return dict_of_all(b, {pairs_of(b, mapping)}); }
 
 Object dict_of_all(Builder& b, const Objects& parts) {
-  // Strings are put in at once, so that the dict is never seen to have only some of them.
-  Keywords entries;
-  bool are_named = true;
-  for (const Object& part : parts) {
-    const auto pairs = part.is(Kind::MutableList) ? known_items(b, part) : std::optional(part.items);
-    are_named &= pairs && !part.is(Kind::Union);
-    for (const Object& pair : are_named ? *pairs : Objects()) {
-      are_named &= pair.is(Kind::Tuple) && pair.items.size() == 2 && pair.items[0].is(Kind::String);
-      if (are_named) entries.emplace_back(pair.items[0].type.name, pair.items[1]);
+  Object dict = b.memory().allocate({Kind::Dict});
+  bool has_others = false;
+  const auto add = [&](const Object& keys, const Object& key, const Object& value) {
+    if (!key.is(Kind::String)) {
+      has_others = true;
+      return invoke(b, unchecked_hash_table_of(b, dict), "put", {key, value}), keys;
     }
-  }
-  Object dict = new_dict(b, are_named ? entries : Keywords());
-  for (const Object& part : are_named ? Objects() : parts) put_all(b, dict, part);
+    b.memory().store(dict, Field::named(key.type.name), value);
+    return b.dispatch(keys, [&](Object present) {
+      if (std::ranges::count(present.items, key) == 0) present.items.push_back(key);
+      return present;
+    });
+  };
+  // The keys are stored only at the end, so that the dict is never thought to have only some of them.
+  Object keys = no_keys();
+  for (const Object& part : parts) keys = fold_pairs(b, part, keys, add);
+  if (has_others && keys != no_keys()) refuse(kMixedKeys);
+  b.memory().store(dict, Field::head(), keys);
   return dict;
 }
 
-Keywords entries_of(Builder& b, const Object& dict) {
-  Keywords entries;
-  for (const Object& pair : items_of(b, Object::of(Kind::Facade, {dict}, "dict_items"))) {
-    entries.emplace_back(key_name(pair.items.at(0)), pair.items[1]);
-  }
-  return entries;
+Object pairs_of(Builder& b, const Object& mapping) {
+  return b.dispatch(mapping, [&](const Object& plain) {
+    if (plain.is(Kind::Dict) && !is_hashed(b, plain)) return entries_of(b, plain);
+    if (!plain.is(Kind::Dict) && !plain.is(Kind::Record)) return plain;
+    if (plain.is(Kind::Record) && !is_stand_in(b, plain)) {
+      refuse("a ", type_name(plain), " is used as a dict");
+    }
+    return list_of(b, call(b, get_attribute(b, plain, "items"), {}));
+  });
+}
+
+Object entries_of(Builder& b, const Object& dict) {
+  if (is_hashed(b, dict)) key_name(Object::none());
+  return with_keys(b, dict, [&](const Object& keys) {
+    Object entries = Object::of(Kind::Tuple, {}, "entries");
+    for (const Object& key : keys.items) {
+      entries.items.push_back(Object::tuple({key, existing_value(b, dict, key)}));
+    }
+    return entries;
+  });
 }
 
 Object set_of(Builder& b, const Object& iterable) { return call(b, stand_in(b, "Set"), {{iterable}}); }

@@ -17,10 +17,13 @@ inline constexpr std::string_view kEntriesField{"\0entries", 8};
 Object new_dict(Builder& b, const Keywords& entries);
 /// `dict(mapping)`, for a dict or an iterable of pairs.
 Object dict_of(Builder& b, const Object& mapping);
-/// A dict of the pairs in several tuples or lists.
+/// A dict of the pairs in several iterables.
 Object dict_of_all(Builder& b, const Objects& parts);
-/// The entries of a dict, as for `**dict`.
-Keywords entries_of(Builder& b, const Object& dict);
+/// The pairs that a dict now has. Any other iterable, as it is.
+Object pairs_of(Builder& b, const Object& mapping);
+/// The same, for a dict with strings for keys: a tuple whose `name` is "entries", or where the keys vary, a
+/// union of such.
+Object entries_of(Builder& b, const Object& dict);
 /// For the `Facade` that `keys`, `values` or `items` gives.
 Sequence iterate_dict(Builder& b, const Object& view);
 

@@ -11,6 +11,7 @@ namespace plait::library {
 namespace {
 
 constexpr int kMaxItems = 64;
+constexpr std::string_view kChangesLength = "a list changes its length while it is consumed";
 
 Value range_length(Builder& b, Value start, Value stop, Value step) {
   const Value backwards = b.known(step < 0);
@@ -50,6 +51,19 @@ Objects characters_of(std::string_view text) {
   return characters;
 }
 
+/// For listed items of which an unknown number are taken, as by `zip(names, array)`. Each keeps its own type.
+Object fold_prefix(Builder& b, const Sequence& items, Object state, const Step& step) {
+  return b.join([&](Builder::Join& end) {
+    const auto most = static_cast<int>(items.length->range.high);
+    for (int k = 0; k < most; ++k) {
+      stop_if(b, ~items.reaches(b.integer(k)), end, state);
+      state = step(state, items.item(b.integer(k)));
+    }
+    if (items.has) b.refuse_unless(~items.has(b.integer(most)), kChangesLength);
+    b.jump(end, state);
+  });
+}
+
 }  // namespace
 
 Sequence count_to(Value count) { return {count, Object::number}; }
@@ -87,8 +101,7 @@ Object fold(Builder& b, const Sequence& items, Object state, const Step& step) {
   if (count && *count <= (items.is_listed ? kMaxUnrolledTrips : ir::kSmallExtent)) {
     for (int k = 0; k <= *count; ++k) {
       if (items.has) {
-        b.refuse_unless(eq(items.has(b.integer(k)), k < *count),
-                        "a list changes its length while it is consumed");
+        b.refuse_unless(eq(items.has(b.integer(k)), k < *count), kChangesLength);
       }
       if (k < *count) state = step(state, items.item(b.integer(k)));
     }
@@ -109,8 +122,11 @@ Object fold(Builder& b, const Sequence& items, Object state, const Step& step) {
 Object fold(Builder& b, const Object& iterable, const Object& state, const Step& step) {
   return b.dispatch(iterable, [&](const Object& plain) {
     if (plain.is(Kind::Record)) return fold(b, iterable_of(b, plain), state, step);
-    return is_sequential(plain) ? fold(b, iterate(b, plain), state, step)
-                                : fold_iterator(b, plain, state, step);
+    if (!is_sequential(plain)) return fold_iterator(b, plain, state, step);
+    const Sequence items = iterate(b, plain);
+    const bool is_prefix =
+        items.is_listed && !b.known(items.length).integer() && items.length->range.high <= kMaxUnrolledTrips;
+    return is_prefix ? fold_prefix(b, items, state, step) : fold(b, items, state, step);
   });
 }
 
@@ -147,7 +163,7 @@ Objects unpack(Builder& b, const Object& iterable, int count) {
     Objects items;
     for (int k = 0; k < count; ++k) {
       if (sequence.has) {
-        b.refuse_unless(sequence.has(b.integer(k)), "a list changes its length while it is consumed");
+        b.refuse_unless(sequence.has(b.integer(k)), kChangesLength);
       }
       items.push_back(sequence.item(b.integer(k)));
     }

@@ -6,6 +6,7 @@
 #include <array>
 #include <cstring>
 #include <new>
+#include <ranges>
 #include <span>
 
 #include "bindings/boxing.h"
@@ -59,8 +60,8 @@ graph::Type type_of(nb::handle handle) {
 ir::AxisOrder order_of(PyArrayObject* array) {
   ir::AxisOrder order = ir::c_order(PyArray_NDIM(array));
   if (PyArray_IS_C_CONTIGUOUS(array)) return order;
-  std::ranges::stable_sort(order, std::greater(),
-                           [&](int axis) { return std::abs(PyArray_STRIDE(array, axis)); });
+  std::ranges::sort(order, {},
+                    [&](int axis) { return std::pair(-std::abs(PyArray_STRIDE(array, axis)), axis); });
   return order;
 }
 
@@ -93,8 +94,8 @@ void copy_array(PyArrayObject* array, DType dtype, SlotsOfArray<Slot> slots, run
   }
   const ir::AxisOrder order = order_of(array);
   std::int64_t stride = size_of(dtype);
-  for (auto axis = order.rbegin(); axis != order.rend(); ++axis) {
-    slots.strides()[*axis].integer = std::exchange(stride, stride * PyArray_DIM(array, *axis));
+  for (const int axis : order | std::views::reverse) {
+    slots.strides()[axis].integer = std::exchange(stride, stride * PyArray_DIM(array, axis));
   }
   const nb::object copy = array_over(slots.data(), dtype, slots.rank, slots.extents(), slots.strides(), true);
   if (PyArray_CopyInto(as_array(copy), array) != 0) throw nb::python_error();

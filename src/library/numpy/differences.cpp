@@ -158,8 +158,8 @@ Object spacing_of(Builder& b, const Object& given, Value extent) {
   if (coordinates.rank() > 1) b.raise("ValueError", "distances must be either scalars or 1d");
   b.require(eq(coordinates.extent(0), extent), "ValueError",
             "when 1d, distances must match the length of the corresponding dimension");
-  const Object steps = call(b, "numpy.diff", {in_floats(b, coordinates)});
-  const Object first = index_array(b, steps, python_int(b, 0));
+  Object steps = call(b, "numpy.diff", {in_floats(b, coordinates)});
+  Object first = index_array(b, steps, python_int(b, 0));
   const Value are_equal = truth(b, call(b, "numpy.all", {call(b, "numpy.equal", {steps, first})}));
   return b.branch(are_equal, [&] { return first; }, [&] { return steps; });
 }

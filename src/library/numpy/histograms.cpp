@@ -113,7 +113,7 @@ Value any_step(Builder& b, const Object& edges, const std::function<Value(Value,
 
 /// The edges that `bins=` lists, or nothing if it is a number.
 std::optional<Object> listed_edges(Builder& b, const Object& bins) {
-  const Object edges = as_numpy(b, bins);
+  Object edges = as_numpy(b, bins);
   if (edges.rank() == 0) return std::nullopt;
   if (edges.rank() > 1) b.raise("ValueError", "`bins` must be 1d, when an array");
   if (is_complex(edges.dtype()) || edges.dtype() == DType::Bool) refuse("bins= is compiled for real numbers");

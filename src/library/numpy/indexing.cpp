@@ -35,10 +35,10 @@ Object normalize(Builder& b, const Object& item) {
   }
   const bool listed = is_nested(item);
   if (item.is(Kind::Range)) return array_from_sequence(b, item, DType::Int64);
-  const Object plain =
-      listed ? (item.is_sequence() && item.items.empty() ? b.empty(DType::Int64, {b.integer(0)}, {0})
-                                                         : as_operand(b, item))
-             : item;
+  Object plain = listed
+                     ? (item.is_sequence() && item.items.empty() ? b.empty(DType::Int64, {b.integer(0)}, {0})
+                                                                 : as_operand(b, item))
+                     : item;
   if (plain.is(Kind::None) || plain.is(Kind::Ellipsis) || plain.is(Kind::Slice) || plain.is(Kind::BigInt)) {
     return plain;
   }

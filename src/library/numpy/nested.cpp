@@ -178,7 +178,7 @@ Object array_from_sequence(Builder& b, const Object& sequence, std::optional<DTy
 Object as_operand(Builder& b, const Object& object) {
   if (object.is_scalar() || object.is(Kind::Array) || object.is(Kind::BigInt)) return object;
   if (!is_nested(object)) refuse("a ", type_name(object), " is used as an array");
-  const Object array = array_from_sequence(b, object);
+  Object array = array_from_sequence(b, object);
   if (!array.is(Kind::Union)) return array;
   // The first is the likeliest: the others come from a list within that is empty, or whose types are mixed.
   b.refuse_unless(eq(array.tag(), 0),

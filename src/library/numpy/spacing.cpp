@@ -52,7 +52,7 @@ Object linspace(Builder& b, const Arguments& args) {
   const Value computed = select(intervals > 0, intervals, shape[0]);
   AxisOrder order = {0};
   for (const int axis : keep_order(ends, static_cast<int>(inner.size()))) order.push_back(axis + 1);
-  const Object samples = with_samples_along(b, args, b.generate(shape, order, [&](const Values& at) {
+  Object samples = with_samples_along(b, args, b.generate(shape, order, [&](const Values& at) {
     const Value start = broadcast_at(b, ends[0], shape, at);
     const Value stop = broadcast_at(b, ends[1], shape, at);
     const Value scale = select((intervals > 0) & ~underflowed, step({start, stop}), stop - start);

@@ -40,11 +40,12 @@ def clone(value):
     return twin
 
 
-def check_with(function, make_args, *, exact=None):
+def check_with(function, make_args, *, exact=None, overflows=False):
     """As `check`, with arguments made afresh by `make_args`, so that they can overlap."""
     if function not in _compiled:
         _compiled[function] = plait.jit(function, strict=True)
     jitted = _compiled[function]
+    earlier_overflows = statistics(jitted)["overflows"]
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", RuntimeWarning)
         want, got = conform.observe(function, make_args), conform.observe(jitted, make_args)
@@ -54,18 +55,23 @@ def check_with(function, make_args, *, exact=None):
     assert got["raised"] not in (plait.UnsupportedError, plait.CompilerBugWarning), got["message"]
     fault = conform.difference(want, got, "exact" if exact else "case")
     assert fault is None, fault
+    assert statistics(jitted)["overflows"] - earlier_overflows == overflows
     return jitted
 
 
-def check(function, *args, exact=None):
+def check(function, *args, exact=None, overflows=False):
     """Asserts that `function` compiles whole, and returns, writes, aliases and raises as it does uncompiled.
 
     Floats must match to the bit, unless the function uses something that may round differently or `exact` is
-    false. Gives the jitted function, which is the same for each check of one function.
+    false. `overflows` says whether a big int sends the call to the interpreter. Gives the jitted function,
+    which is the same for each check of one function.
     """
-    return check_with(function, lambda: clone(args), exact=exact)
+    return check_with(function, lambda: clone(args), exact=exact, overflows=overflows)
 
 
 def statistics(jitted):
-    """`versions` and `kernels` compiled so far; `allocations` and `threaded_launches` of the last call."""
+    """So far: `versions`, `kernels`, and `overflows`, the calls that a big int has sent to the interpreter.
+
+    Of the last call: `allocations`, `threaded_launches`, and `saved_bytes`, the size of its undo log.
+    """
     return _core.statistics(jitted)

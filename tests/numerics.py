@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 import plait
-from harness import check
+from harness import check, statistics
 
 INT64_MIN, INT64_MAX = -(2**63), 2**63 - 1
 INTS = [0, 1, -1, 2, -2, 3, 7, -10, 25, 63, 64, 2**31, 2**53 + 1, -(2**53) - 1, INT64_MAX, INT64_MIN]
@@ -113,14 +113,15 @@ def outcome(function, args):
 
 
 def check_scalars(function, cases, *, exact=True):
-    """Checks a function of numbers on many arguments. Where it gives a large int, compiled code may raise."""
+    """Checks a function of numbers on many arguments. Only a large int may need the interpreter."""
     jitted = plait.jit(function, strict=True)
     for args in cases:
+        overflows = statistics(jitted)["overflows"]
         with np.errstate(all="ignore"):
             want, got = outcome(function, args), outcome(jitted, args)
         items = want if isinstance(want, tuple) else (want,)
-        if got is OverflowError and any(type(n) is int and not INT64_MIN <= n <= INT64_MAX for n in items):
-            continue
+        if not any(type(n) is int and not INT64_MIN <= n <= INT64_MAX for n in items):
+            assert statistics(jitted)["overflows"] == overflows, args
         if exact or not isinstance(want, (float, complex, np.inexact)):
             assert repr(got) == repr(want), args
         else:

@@ -205,9 +205,7 @@ def test_a_tuple_of_unknown_length_is_one_index():
         a[tuple([i % 2 for i in range(n)])] = 9
 
     check(lambda n, a: a[tuple([i % 2 for i in range(n)])], 2, np.arange(4.0).reshape(2, 2))
-    # Another length would need the interpreter, which cannot start afresh after a write.
-    with pytest.raises(plait.UnsupportedError, match="unknown length"):
-        plait.jit(write, strict=True)(2, np.zeros((2, 2)))
+    check(write, 2, np.zeros((2, 2)))
 
 
 def test_a_list_as_a_queue():

@@ -22,7 +22,7 @@ class _Fallback:
         self._strict = strict
         self._warned = False
 
-    def __call__(self, failure: tuple[str, int, str] | str, *, overflowed: bool = False) -> None:
+    def __call__(self, failure: tuple[str, int, str] | str) -> None:
         """``failure`` is a file, a line and a reason, or else the text of a fault in the compiler."""
         if isinstance(failure, str):
             report = f"Plait failed to compile {self._name}(); please report this bug: {failure}"
@@ -32,7 +32,7 @@ class _Fallback:
             return
         error = UnsupportedError(*failure)
         if self._strict:
-            raise OverflowError(str(error)) if overflowed else error
+            raise error
         self._warn(FallbackWarning(f"{self._name}() runs in the interpreter: {error}"))
 
     def _warn(self, warning: Warning) -> None:

@@ -67,7 +67,7 @@ void Inputs::read_container(Kind kind, PyObject* object, Context context, Form* 
 }
 
 Inputs::Context Inputs::context_of(const Lookup& lookup) const {
-  if (!lookup.is_of_input()) return {.fixed = lookup.is_fixed};
+  if (!lookup.is_of_input()) return {.fixed = lookup.is_fixed, .is_passed = false};
   PyObject* single = origins_[lookup.owner].single;
   if (origins_[lookup.owner].type == &PyDict_Type && lookup.place == Place::Head) {
     return {.lookup = &lookup, .are_keys = true};

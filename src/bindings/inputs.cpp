@@ -140,6 +140,17 @@ runtime::Buffer* Inputs::stand_in_for(PyObject* object) {
               ->buffer;
 }
 
+runtime::Buffer* Inputs::borrow(PyArrayObject* array) {
+  std::pmr::polymorphic_allocator<> allocator(&memory_);
+  const std::size_t rank = PyArray_NDIM(array);
+  const std::span axes(allocator.allocate_object<runtime::Region::Axis>(rank), rank);
+  for (std::size_t k = 0; k < rank; ++k) axes[k] = {PyArray_DIMS(array)[k], PyArray_STRIDES(array)[k]};
+  const runtime::Region whole{static_cast<std::byte*>(PyArray_DATA(array)), PyArray_ITEMSIZE(array), axes};
+  runtime::Buffer* owner = stand_in_for(reinterpret_cast<PyObject*>(array));
+  owner->loan = allocator.new_object<runtime::Loan>(runtime::Loan{whole});
+  return owner;
+}
+
 PyObject* Inputs::object_behind(const runtime::Buffer* buffer) {
   return buffer->references > kImmortal / 2 ? reinterpret_cast<const StandIn*>(buffer)->object : nullptr;
 }
@@ -223,6 +234,7 @@ bool Inputs::read_integer(PyObject* object, Context context, Form* form) {
     read_number(Kind::Number, DType::Int64, &number, context, form);
     return true;
   }
+  has_big_int_ |= context.is_passed;
   const std::uint64_t big = PyLong_AsUnsignedLongLong(object);
   if (PyErr_Occurred() != nullptr) {
     PyErr_Clear();
@@ -291,7 +303,7 @@ bool Inputs::read_array(PyArrayObject* array, Context context, Form* form) {
   auto* object = reinterpret_cast<PyObject*>(array);
   arrays_.add(object);
   slots_.push_back({.data = reinterpret_cast<std::byte*>(PyArray_BYTES(array))});
-  slots_.push_back({.owner = stand_in_for(object)});
+  slots_.push_back({.owner = borrow(array)});
   for (int axis = 0; axis < rank; ++axis) slots_.push_back({PyArray_STRIDE(array, axis)});
   slots_.push_back({arrays_.find(object)});
   for (const npy_intp extent : extents) slots_.push_back({extent});
@@ -332,7 +344,10 @@ bool Inputs::read_other(PyObject* object, Context context, Form* form) {
       PyLong_AsLongLongAndOverflow(bound, &overflow);
       return overflow != 0;
     };
-    if (PyRange_Check(object) && std::ranges::any_of(bounds, is_big)) return false;
+    if (PyRange_Check(object) && std::ranges::any_of(bounds, is_big)) {
+      has_big_int_ |= context.is_passed;
+      return false;
+    }
     return read_items(PySlice_Check(object) ? Kind::Slice : Kind::Range, bounds, context, form);
   }
   if (PyArray_DescrCheck(object)) {

@@ -76,6 +76,8 @@ class Inputs {
   [[nodiscard]] const runtime::Slot* slots() const { return slots_.data(); }
   [[nodiscard]] bool small_extents() const { return small_extents_; }
   [[nodiscard]] Overlap overlap() const;
+  /// Whether an int beyond int64 is among the arguments, or has been read from within an input.
+  [[nodiscard]] bool has_big_int() const { return has_big_int_; }
 
   /// An input's identity is its position here.
   [[nodiscard]] std::int64_t array_count() const { return static_cast<std::int64_t>(arrays_.size()); }
@@ -89,6 +91,7 @@ class Inputs {
  private:
   struct Context {
     bool fixed = false;
+    bool is_passed = true;  ///< As against named by the program, as a global is.
     int depth = 0;
     const Lookup* lookup = nullptr;  ///< That found the object, if it is a field of an input.
     bool is_grouped = false;         ///< Whether the object is one of many that are read alike.
@@ -117,6 +120,7 @@ class Inputs {
   bool read_other(PyObject* object, Context context, graph::Form* form);
   void note(graph::Kind kind, std::int64_t detail, graph::Form* form);
   runtime::Buffer* stand_in_for(PyObject* object);
+  runtime::Buffer* borrow(PyArrayObject* array);
 
   // Functions, classes and their members (input_callables.cpp).
   bool read_callable(PyObject* object, Context context, graph::Form* form);
@@ -134,6 +138,7 @@ class Inputs {
   void fill_row(std::size_t fill, runtime::Buffer* table, std::int64_t position, PyObject* value);
 
   bool small_extents_;
+  bool has_big_int_ = false;
   runtime::Heap& heap_;
   Handles* handles_ = nullptr;
   std::array<std::byte, 4096> storage_;  ///< So that most calls allocate nothing.

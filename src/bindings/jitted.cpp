@@ -6,6 +6,7 @@
 
 #include "bindings/dispatcher.h"
 #include "bindings/library_calls.h"
+#include "bindings/restart.h"
 #include "bindings/results.h"
 #include "runtime/stack.h"
 #include "runtime/threads.h"
@@ -164,8 +165,16 @@ nb::object Jitted::call_compiled(std::span<PyObject* const> arguments) {
     version = versions_.emplace_back(std::move(compiled)).get();
   }
   if (version->executable != nullptr) return run(*version, *inputs, call);
-  on_failure_(version->failure);
+  report(version->failure, *inputs);
   return {};
+}
+
+void Jitted::report(nb::handle failure, const Inputs& inputs) {
+  if (inputs.has_big_int() && nb::isinstance<nb::tuple>(failure)) {
+    ++overflows_;
+  } else {
+    on_failure_(failure);
+  }
 }
 
 nb::object Jitted::run(const Version& version, const Inputs& inputs, runtime::Call& call) {
@@ -192,14 +201,14 @@ nb::object Jitted::run(const Version& version, const Inputs& inputs, runtime::Ca
 
   last_allocations_ = call.heap.allocations();
   last_shared_launches_ = call.shared_launches;
-  if (status < 0) return recover(version, inputs, call, latest);
-  const graph::Exit& exit = version.exits[status];
-  const bool overflowed = exit.reason == graph::Exit::Reason::IntegerOverflow;
-  if (exit.reason == graph::Exit::Reason::Refusal || (overflowed && !version.writes_inputs)) {
-    // Nothing has happened that the caller could see, so the interpreter can start afresh.
-    on_failure_(version.failure_of(exit), nb::arg("overflowed") = overflowed);
+  last_saved_bytes_ = call.undo.bytes();
+  if (const auto restart = take_back(version, status, call, latest)) {
+    overflows_ += restart->overflowed ? 1 : 0;
+    if (restart->failure.is_valid()) report(restart->failure, inputs);
     return {};
   }
+  if (status < 0) return recover(version, inputs, call, latest);
+  const graph::Exit& exit = version.exits[status];
   nb::object result = finish_call(version, inputs, call.heap, &exit.form, results);
   if (exit.reason == graph::Exit::Reason::Return) return result;
   raise_at(result, full_traceback(version, call, exit.traceback), version.codes);
@@ -212,11 +221,6 @@ nb::object Jitted::recover(const Version& version, const Inputs& inputs, runtime
     std::rethrow_exception(call.fault ? call.fault : std::make_exception_ptr(std::bad_alloc()));
   } catch (const nb::python_error& error) {
     exception = nb::borrow(error.value());
-  } catch (const graph::Refusal& refusal) {
-    const auto [code, line] = latest->traceback.back();
-    const nb::object failure = failure_at(version.codes.code(code), line, refusal.reason);
-    if (!version.writes_inputs) return on_failure_(failure), nb::object();
-    exception = nb::module_::import_("plait").attr("UnsupportedError")(*failure);
   } catch (...) {
     finish_call(version, inputs, call.heap, nullptr, nullptr);
     throw;
@@ -243,6 +247,8 @@ nb::dict Jitted::statistics() const {
   statistics["kernels"] = kernels;
   statistics["allocations"] = last_allocations_;
   statistics["threaded_launches"] = last_shared_launches_;
+  statistics["saved_bytes"] = last_saved_bytes_;
+  statistics["overflows"] = overflows_;
   return statistics;
 }
 

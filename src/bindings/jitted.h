@@ -30,6 +30,8 @@ class Jitted {
   nb::object call_compiled(std::span<PyObject* const> arguments);
   const Version* find(std::span<PyObject* const> arguments, Inputs& inputs) const;
   nb::object run(const Version& version, const Inputs& inputs, runtime::Call& call);
+  /// Tells `on_failure`, unless the call was passed an int that compiled code cannot hold.
+  void report(nb::handle failure, const Inputs& inputs);
 
   /// Deals with a call that has not come to an exit. `latest` is the last library call that it made.
   nb::object recover(const Version& version, const Inputs& inputs, runtime::Call& call,
@@ -41,6 +43,8 @@ class Jitted {
   std::vector<std::unique_ptr<Version>> versions_;
   std::int64_t last_allocations_ = 0;
   std::int64_t last_shared_launches_ = 0;
+  std::int64_t last_saved_bytes_ = 0;
+  std::int64_t overflows_ = 0;  ///< How many calls a big int has sent to the interpreter.
 };
 
 }  // namespace plait::bindings

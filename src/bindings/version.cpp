@@ -13,8 +13,9 @@ nb::object failure_at(nb::handle code, std::optional<int> line, const std::strin
                         line ? nb::int_(*line) : nb::object(code.attr("co_firstlineno")), reason.c_str());
 }
 
-Version::Version(nb::handle function, std::span<PyObject* const> arguments, Inputs& inputs, bool fast_math)
-    : small_extents(inputs.small_extents()) {
+Version::Version(nb::handle function, std::span<PyObject* const> arguments, Inputs& inputs, bool fast_math,
+                 bool restarts_on_raise)
+    : small_extents(inputs.small_extents()), restarts{restarts_on_raise} {
   inputs.describe_with(&handles);
   graph::Form root;
   std::vector<graph::Form> forms;
@@ -42,24 +43,18 @@ Version::Version(nb::handle function, std::span<PyObject* const> arguments, Inpu
 }
 
 void Version::compile(graph::Program program, const Inputs& inputs, bool fast_math) {
-  writes_inputs = driver::writes_parameters(program.function) ||
-                  std::ranges::any_of(program.library_calls, &graph::LibraryCall::has_effects);
+  writes_inputs = driver::writes_parameters(program.function);
   overlap = inputs.overlap();
   layout = program.layout;
   if (writes_inputs && overlap == Overlap::WithinOne) {
     throw graph::Refusal{"an input may overlap itself, and inputs are written to"};
-  }
-  // The interpreter could not start afresh after a write that the caller can see.
-  if (const graph::Exit* refusal = writes_inputs ? driver::find_refusal(program) : nullptr) {
-    failure = failure_of(*refusal);
-    return;
   }
   program.function.parameters_overlap = overlap != Overlap::None;
   program.function.fast_math = fast_math;
   exits = std::move(program.exits);
   library_calls = std::move(program.library_calls);
   const nb::gil_scoped_release others_may_run;
-  executable = driver::compile_for_cpu(std::move(program.function), Log());
+  executable = driver::compile_for_cpu(std::move(program.function), exits, restarts, Log());
 }
 
 nb::object Version::failure_of(const graph::Exit& exit) const {
@@ -68,8 +63,7 @@ nb::object Version::failure_of(const graph::Exit& exit) const {
   };
   const auto blamed = std::find_if(exit.traceback.rbegin(), exit.traceback.rend() - 1, is_users);
   const auto [code, line] = *blamed;
-  const bool refused = exit.reason == graph::Exit::Reason::Refusal;
-  return failure_at(codes.code(code), line, refused ? exit.form.type.name : "a Python int outgrew 64 bits");
+  return failure_at(codes.code(code), line, exit.form.type.name);
 }
 
 bool Version::accepts(Inputs& inputs) {

@@ -9,6 +9,7 @@
 #include "bindings/codes.h"
 #include "bindings/inputs.h"
 #include "cpu/executable.h"
+#include "driver/restarts.h"
 #include "graph/program.h"
 
 namespace plait::bindings {
@@ -19,13 +20,14 @@ nb::object failure_at(nb::handle code, std::optional<int> line, const std::strin
 struct Version {
   /// Compiles `function` for the arguments, leaving it, them and all else that it reads in `inputs`. A
   /// function that cannot be compiled gives a version too, so that it is not tried again.
-  Version(nb::handle function, std::span<PyObject* const> arguments, Inputs& inputs, bool fast_math);
+  Version(nb::handle function, std::span<PyObject* const> arguments, Inputs& inputs, bool fast_math,
+          bool restarts_on_raise = false);
 
   /// Whether this version serves the function and the arguments in `inputs`. If so, adds the rest of what it
   /// reads.
   bool accepts(Inputs& inputs);
 
-  /// Why the interpreter must run a call that has taken this exit.
+  /// Why the interpreter must run a call that has taken this exit, which is a refusal.
   [[nodiscard]] nb::object failure_of(const graph::Exit& exit) const;
 
   Handles handles;
@@ -35,7 +37,8 @@ struct Version {
   std::deque<Lookup> lookups;
   std::vector<std::size_t> lookup_tokens;  ///< The length of the signature after each lookup.
   bool small_extents;
-  /// Whether it changes what the caller can see before it ends. Tables are written back only then.
+  driver::Restarts restarts;
+  /// Whether it may write to an array of the caller's.
   bool writes_inputs = false;
   Overlap overlap = Overlap::None;  ///< Matters only if it writes to inputs.
 

@@ -10,6 +10,7 @@
 #include "ir/traverse.h"
 #include "ir/verify.h"
 #include "loops/passes.h"
+#include "loops/save_overwritten.h"
 #include "support/error.h"
 
 namespace plait::driver {
@@ -47,19 +48,8 @@ bool writes_parameters(const ir::Function& function) {
   return writes;
 }
 
-const graph::Exit* find_refusal(const graph::Program& program) {
-  const graph::Exit* found = nullptr;
-  for_each_statement(program.function.body, [&](const ir::Statement& statement) {
-    const auto* check = statement.as<ir::Check>();
-    const auto* leave = check != nullptr ? &check->failure : statement.as<ir::Leave>();
-    if (leave == nullptr || found != nullptr) return;
-    const graph::Exit& exit = program.exits[static_cast<std::size_t>(leave->exit)];
-    if (exit.reason == graph::Exit::Reason::Refusal) found = &exit;
-  });
-  return found;
-}
-
-std::unique_ptr<cpu::Executable> compile_for_cpu(ir::Function function, const Log& log) {
+std::unique_ptr<cpu::Executable> compile_for_cpu(ir::Function function, std::span<const graph::Exit> exits,
+                                                 Restarts restarts, const Log& log) {
   const auto run = [&](std::string_view name, Form form, const auto& pass) {
     run_pass(log, function, name, form, pass);
   };
@@ -82,6 +72,11 @@ std::unique_ptr<cpu::Executable> compile_for_cpu(ir::Function function, const Lo
   // Before references are counted, so that an array that has been merged away is never allocated.
   run("remove-dead-code", Form::Loops, ir::remove_dead_code);
   run("interchange-loops", Form::Loops, loops::interchange_loops);
+  // After every pass that moves a write, so that it stands in the way of none.
+  run("save-overwritten", Form::Loops, [&](ir::Function& entry) {
+    loops::save_overwritten(entry,
+                            [&](const ir::Statement& statement) { return restarts.at(statement, exits); });
+  });
   run("count-references", Form::Loops, loops::count_references);
 
   std::vector<loops::Kernel> kernels;

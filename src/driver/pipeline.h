@@ -5,6 +5,7 @@
 #include <span>
 
 #include "cpu/executable.h"
+#include "driver/restarts.h"
 #include "graph/host.h"
 #include "graph/program.h"
 
@@ -17,11 +18,9 @@ graph::Program capture(graph::Host& host, const graph::Form& function, std::span
 /// Whether a function in the graph form may write to an array that is passed to it.
 bool writes_parameters(const ir::Function& function);
 
-/// An exit for a case that is not compiled, if the program has one. The interpreter must then start the call
-/// afresh.
-const graph::Exit* find_refusal(const graph::Program& program);
-
-/// Optimises a function in the graph form, and compiles it for this processor.
-std::unique_ptr<cpu::Executable> compile_for_cpu(ir::Function function, const Log& log);
+/// Optimises a function in the graph form, and compiles it for this processor. A call that ends in one of the
+/// `restarts` leaves in its undo log all that it overwrote.
+std::unique_ptr<cpu::Executable> compile_for_cpu(ir::Function function, std::span<const graph::Exit> exits,
+                                                 Restarts restarts, const Log& log);
 
 }  // namespace plait::driver

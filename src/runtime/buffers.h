@@ -23,11 +23,14 @@ std::byte* reallocate_data(void* data, std::size_t bytes) noexcept;
 /// Frees what `allocate_data`, `reallocate_data` or `Heap::detach` returned. Null is ignored.
 void free_data(void* data) noexcept;
 
-/// A counted block of memory. Compiled code counts `references` and reads `data` in place.
+struct Loan;
+
+/// A counted block of memory. Compiled code counts `references`, and reads `data` and `loan` in place.
 struct Buffer {
   std::int64_t references;
   std::byte* data;
   std::size_t capacity;
+  Loan* loan;  ///< Null unless it stands for memory of the caller's that a write must save: see undo_log.h.
 
   // Only for a table: see tables.h.
   std::int64_t rows;

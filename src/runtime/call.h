@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "runtime/buffers.h"
+#include "runtime/undo_log.h"
 
 namespace plait::runtime {
 
@@ -25,11 +26,12 @@ union Slot {
 
 struct Call;
 
-/// Returns the number of the exit that it took, whose values are in `out`, or one of the next two.
+/// Returns the number of the exit that it took, whose values are in `out`, or one of the next three.
 using EntryCode = std::int64_t (*)(const Slot* in, Slot* out, Call* call);
 inline constexpr std::int64_t kOutOfMemory = -1;
-inline constexpr std::int64_t kFault = -2;     ///< See `Call::fault`.
-inline constexpr std::int64_t kReturned = -3;  ///< Only from a procedure.
+inline constexpr std::int64_t kFault = -2;       ///< See `Call::fault`.
+inline constexpr std::int64_t kCannotSave = -3;  ///< The undo log has run out of memory.
+inline constexpr std::int64_t kReturned = -4;    ///< Only from a procedure.
 
 using KernelCode = void (*)(const Slot* in, Slot* out, std::int64_t begin, std::int64_t end);
 
@@ -71,6 +73,7 @@ struct Call {
   std::vector<int> unwound;  ///< The invocations that an exit has left, innermost first.
   KernelSite* kernels = nullptr;
   Heap heap;
+  UndoLog undo;
   std::exception_ptr fault;          ///< Why a kernel could not be compiled, or what `call_out` threw.
   std::int64_t shared_launches = 0;  ///< How many launches were split over threads.
 };

@@ -48,6 +48,13 @@ bool call_out(Call* call, std::int64_t routine, const Slot* in, Slot* out) noexc
   }
 }
 
+bool save_view(Call* call, Buffer* owner, std::byte* data, std::int64_t item_bytes, const Region::Axis* axes,
+               std::size_t rank) noexcept {
+  return call->undo.save(*owner, {data, item_bytes, {axes, rank}});
+}
+
+bool save_owner(Call* call, Buffer* owner) noexcept { return call->undo.save_whole(*owner); }
+
 void unwind(Call* call, std::int64_t invocation) noexcept {
   // A traceback can do without its outer frames, if there is no memory for them.
   try {
@@ -114,6 +121,8 @@ class Routines {
     add("put_row", put_row);
     add("move_row", move_row);
     add("call_out", call_out);
+    add("save_view", save_view);
+    add("save_owner", save_owner);
     add("unwind", unwind);
     add("launch", launch);
     add("reshape", reshape);

@@ -6,6 +6,7 @@ add_executable(plait_tests
   buffers_test.cpp
   ir_test.cpp
   threads_test.cpp
+  undo_log_test.cpp
 )
 target_link_libraries(plait_tests PRIVATE plait_ir plait_runtime GTest::gtest_main ${CMAKE_DL_LIBS})
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import plait
 from conformance import conform
-from harness import clone, define
+from harness import clone, define, statistics
 from operations.spec import written
 from operations.strategies import Recipe
 
@@ -91,6 +91,7 @@ def _try_signature(spec, draw):
         # No operation is compiled for float16, which NumPy gives for the likes of `np.sin` of an int8.
         if any(getattr(value, "dtype", None) == np.float16 for value in want.values()):
             break
+        overflows = statistics(jitted)["overflows"]
         got = conform.observe(jitted, lambda args=args: clone(args))
         if got["raised"] is plait.UnsupportedError and any(
             re.search(p, got["message"]) for p in spec.refusals
@@ -98,6 +99,7 @@ def _try_signature(spec, draw):
             continue
         fault = _difference(spec, values, want, got)
         assert fault is None, f"{written(spec.label, rounds[0])}\n{fault}\n{_describe(values)}"
+        assert want["raised"] or statistics(jitted)["overflows"] == overflows, _describe(values)
         returned |= want["raised"] is None
     return returned
 

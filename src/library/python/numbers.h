@@ -1,7 +1,7 @@
 // Python's own arithmetic. Operands are of `Kind::Number` or `Kind::BigInt`.
 //
 // An int is an int64, and every operation that could leave that range goes through
-// `Builder::require_small_int`: those calls are where a boxed int would take over.
+// `Builder::require_small_int`: the interpreter then starts the call afresh.
 #pragma once
 
 #include "library/routine.h"

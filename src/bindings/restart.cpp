@@ -1,0 +1,50 @@
+#include "bindings/restart.h"
+
+namespace plait::bindings {
+namespace {
+
+std::optional<Restart> restart_if(bool wanted) { return wanted ? std::optional(Restart()) : std::nullopt; }
+
+std::optional<Restart> after_fault(const Version& version, const std::exception_ptr& fault,
+                                   const graph::LibraryCall* latest) {
+  try {
+    std::rethrow_exception(fault);
+  } catch (const graph::Refusal& refusal) {
+    const auto [code, line] = latest->traceback.back();
+    return Restart{failure_at(version.codes.code(code), line, refusal.reason)};
+  } catch (const nb::python_error& error) {
+    // An interrupt would not come a second time.
+    return restart_if(version.restarts.on_raise && error.matches(PyExc_Exception));
+  } catch (...) {
+    return std::nullopt;
+  }
+}
+
+std::optional<Restart> after_exit(const Version& version, const graph::Exit& exit) {
+  if (!version.restarts.at(exit)) return std::nullopt;
+  if (exit.reason == graph::Exit::Reason::Refusal) return Restart{version.failure_of(exit)};
+  return Restart{.overflowed = exit.reason == graph::Exit::Reason::IntegerOverflow};
+}
+
+std::optional<Restart> after(const Version& version, std::int64_t status, const runtime::Call& call,
+                             const graph::LibraryCall* latest) {
+  switch (status) {
+    // The interpreter needs no log, so it may have memory enough.
+    case runtime::kCannotSave: return Restart();
+    case runtime::kOutOfMemory: return restart_if(version.restarts.on_raise);
+    case runtime::kFault: return after_fault(version, call.fault, latest);
+    default: return after_exit(version, version.exits[status]);
+  }
+}
+
+}  // namespace
+
+std::optional<Restart> take_back(const Version& version, std::int64_t status, const runtime::Call& call,
+                                 const graph::LibraryCall* latest) {
+  std::optional<Restart> restart = after(version, status, call, latest);
+  // Tables need nothing: they are copied back only when a call is finished.
+  if (restart) call.undo.roll_back();
+  return restart;
+}
+
+}  // namespace plait::bindings

@@ -231,7 +231,16 @@ nb::object Jitted::recover(const Version& version, const Inputs& inputs, runtime
 
 nb::dict Jitted::statistics() const {
   nb::list kernels;
+  nb::list not_fused;
   for (const auto& version : versions_) {
+    for (const auto& [locations, reason] : version->not_fused) {
+      nb::list lines;
+      for (const ir::Location& location : locations) lines.append(location.line);
+      nb::dict remark;
+      remark["lines"] = lines;
+      remark["reason"] = reason.c_str();
+      not_fused.append(remark);
+    }
     if (version->executable == nullptr) continue;
     for (const auto& [launched_from, vectorized] : version->executable->compiled_kernels()) {
       nb::list lines;
@@ -245,6 +254,8 @@ nb::dict Jitted::statistics() const {
   nb::dict statistics;
   statistics["versions"] = versions_.size();
   statistics["kernels"] = kernels;
+  statistics["not_fused"] = not_fused;
+  statistics["fast_math"] = fast_math_;
   statistics["allocations"] = last_allocations_;
   statistics["threaded_launches"] = last_shared_launches_;
   statistics["saved_bytes"] = last_saved_bytes_;

@@ -11,6 +11,7 @@
 #include "cpu/executable.h"
 #include "driver/restarts.h"
 #include "graph/program.h"
+#include "ir/remark.h"
 
 namespace plait::bindings {
 
@@ -46,6 +47,7 @@ struct Version {
   std::vector<graph::Exit> exits;
   std::vector<graph::LibraryCall> library_calls;
   graph::Layout layout;
+  std::vector<ir::Remark> not_fused;
   /// Without an executable: the arguments of an `UnsupportedError`, or the text of a fault of our own.
   nb::object failure;
 

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "driver/remarks.h"
 #include "frontend/translate.h"
 #include "graph/passes.h"
 #include "ir/aliases.h"
@@ -49,7 +50,8 @@ bool writes_parameters(const ir::Function& function) {
 }
 
 std::unique_ptr<cpu::Executable> compile_for_cpu(ir::Function function, std::span<const graph::Exit> exits,
-                                                 Restarts restarts, const Log& log) {
+                                                 Restarts restarts, std::vector<ir::Remark>& not_fused,
+                                                 const Log& log) {
   const auto run = [&](std::string_view name, Form form, const auto& pass) {
     run_pass(log, function, name, form, pass);
   };
@@ -66,11 +68,13 @@ std::unique_ptr<cpu::Executable> compile_for_cpu(ir::Function function, std::spa
   run("predicate-masks", Form::Graph, graph::predicate_masks);
   // Again, since a mask whose subscripts are no longer needed may now be fused too.
   fuse();
+  const auto stored = graph::explain_stored_arrays(function);
 
   run("build-loops", Form::Loops, loops::build_loops);
   run("merge-loops", Form::Loops, loops::merge_loops);
   // Before references are counted, so that an array that has been merged away is never allocated.
   run("remove-dead-code", Form::Loops, ir::remove_dead_code);
+  not_fused = remarks_on(function, stored);
   run("interchange-loops", Form::Loops, loops::interchange_loops);
   // After every pass that moves a write, so that it stands in the way of none.
   run("save-overwritten", Form::Loops, [&](ir::Function& entry) {

@@ -4,6 +4,7 @@
 #include "graph/passes.h"
 #include "graph/timeline.h"
 #include "ir/traverse.h"
+#include "support/overloaded.h"
 
 namespace plait::graph {
 namespace {
@@ -55,6 +56,60 @@ bool is_walked(Value array, const Values& uses) {
   });
 }
 
+/// Why an array stays in memory, and the position of the statement that is in the way.
+struct Obstacle {
+  int position;
+  std::string_view reason;
+};
+
+/// For a statement that needs an array as memory.
+std::string_view why_needed(const Statement& user, Value array) {
+  if (contains(arrays_in(targets_of(user)), array)) return "the array is written to after it is made";
+  const Overloaded by_sort{
+      [](const MatMul&) { return "a matrix product needs its operand in memory"; },
+      [](const CallOut&) { return "a library routine needs its argument in memory"; },
+      [](const Invoke&) {
+        return "the array is passed to a recursive or large function, which is not inlined";
+      },
+      [](const Reshape&) { return "the array is reshaped, which needs it in memory"; },
+      [](const Nonzero&) {
+        return "the mask is read once to count its true elements and again to find them";
+      },
+      [](const PutRow&) { return "the array is kept in a list, a dict, an object or a captured variable"; },
+      [](const Loop&) { return "the array is the first value of a variable that a loop changes"; },
+      [](const Jump&) {
+        return "the array is passed on, out of a branch or a call or to the next trip of a loop";
+      },
+      [](const auto&) { return "a view of the array, or its place in memory, is needed"; },
+  };
+  return std::visit(by_sort, user.node);
+}
+
+/// For a statement that makes arrays which no formula describes.
+std::optional<std::string_view> why_made_whole(const Statement& maker) {
+  if (maker.as<MatMul>() != nullptr) return "a matrix product gives its result in memory";
+  if (maker.as<Scan>() != nullptr) return "each element of a running sum or the like needs the one before";
+  if (maker.as<Nonzero>() != nullptr) return "the positions that a mask selects are listed first";
+  return std::nullopt;
+}
+
+/// The arrays that are returned, by themselves or in a table that is not read.
+Values results_of_call(const Function& function) {
+  std::set<int> read_places;
+  for_each_statement(function.body, [&](const Statement& statement) {
+    if (const auto* get = statement.as<GetRow>()) read_places.insert(get->places.begin(), get->places.end());
+  });
+  const auto is_read = [&](int place) { return read_places.contains(place); };
+  Values results;
+  for_each_statement(function.body, [&](const Statement& statement) {
+    const auto* put = statement.as<PutRow>();
+    if (statement.as<Leave>() != nullptr || (put != nullptr && std::ranges::none_of(put->places, is_read))) {
+      std::ranges::copy(arrays_in(uses_of(statement)), std::back_inserter(results));
+    }
+  });
+  return results;
+}
+
 class Fuser {
  public:
   explicit Fuser(Function& function) : timeline_(function) {
@@ -73,15 +128,30 @@ class Fuser {
     }
     // Readers first: only once they have been fused is it known how many statements really read an array.
     for (int position = timeline_.size() - 1; position >= 0; --position) {
-      if (candidate(position) != nullptr && pays_and_is_safe(position)) substitute_into_readers(position);
+      if (candidate(position) != nullptr && !obstacle_to(position)) substitute_into_readers(position);
     }
+  }
+
+  /// Instead of `run`.
+  ValueMap<Remark> explain() {
+    ValueMap<Remark> remarks;
+    for (int position = 0; position < timeline_.size(); ++position) {
+      if (const Generate* producer = candidate(position)) estimate_cost(*producer);
+      for (const Value array : results_of(timeline_[position])) {
+        if (const auto obstacle = why_stored(array, position)) {
+          remarks[array] = {{timeline_[position].location, timeline_[obstacle->position].location},
+                            std::string(obstacle->reason)};
+        }
+      }
+    }
+    return remarks;
   }
 
  private:
   void survey(int position) {
     const Values uses = uses_of(timeline_[position]);
     const auto pin = [&](Value value) {
-      if (value->type.is_array()) stored_.insert(root_of(value));
+      if (value->type.is_array()) stored_.emplace(root_of(value), position);
     };
     std::ranges::for_each(uses, pin);
     walk(uses, [&](Value value) {
@@ -111,24 +181,47 @@ class Fuser {
     costs_[producer.result] = std::min(cost, 1 << 20);
   }
 
-  bool pays_and_is_safe(int position) {
+  /// What makes it unsafe, or not worth while, to fuse a candidate.
+  std::optional<Obstacle> obstacle_to(int position) {
     const Generate& producer = *candidate(position);
     const Values inputs = arrays_in(std::span(&producer.value, 1));
     int reads = 0;
     for (const int reader : readers_[producer.result]) {
-      if (timeline_.may_change(inputs, position, reader)) return false;
+      if (timeline_.may_change(inputs, position, reader)) {
+        return Obstacle{reader, "what the array is computed from may be written to before it is used"};
+      }
       const Values uses = uses_of(timeline_[reader]);
       // A scalar loop that walks along a mere copy may as well walk along the original.
       const bool is_cheap = inputs.size() <= 1 && costs_.at(producer.result) <= kMaxRepeatedCost;
       if (timeline_.repeats(position, reader) && !(is_cheap && is_walked(producer.result, uses))) {
-        return false;
+        return Obstacle{reader, "the array is used again in a loop, so recomputing it would cost more"};
       }
-      if (std::ranges::any_of(uses, [](Value use) { return use->depth > kMaxDepth; })) return false;
+      if (std::ranges::any_of(uses, [](Value use) { return use->depth > kMaxDepth; })) {
+        return Obstacle{reader, "the fused expression would be too long to compile quickly"};
+      }
       const auto count = count_reads(producer.result, uses, indices_of(timeline_[reader]));
-      if (!count) return false;
+      if (!count) {
+        return Obstacle{
+            reader,
+            "its elements are broadcast, gathered or read in windows, so recomputing them would cost more"};
+      }
       reads += *count;
     }
-    return (reads - 1) * std::int64_t{costs_.at(producer.result)} <= kMaxRepeatedCost;
+    if ((reads - 1) * std::int64_t{costs_.at(producer.result)} <= kMaxRepeatedCost) return std::nullopt;
+    return Obstacle{*readers_[producer.result].rbegin(),
+                    "each element is used several times, so recomputing it would cost more"};
+  }
+
+  /// For a result of the statement at `position`.
+  std::optional<Obstacle> why_stored(Value array, int position) {
+    if (candidate(position) != nullptr) return obstacle_to(position);
+    const auto reason = why_made_whole(timeline_[position]);
+    if (reason && !readers_[array].empty()) return Obstacle{*readers_[array].begin(), *reason};
+    if (!stored_.contains(array) || (!reason && timeline_[position].as<Generate>() == nullptr)) {
+      return std::nullopt;
+    }
+    const int user = stored_.at(array);
+    return Obstacle{user, reason.value_or(why_needed(timeline_[user], array))};
   }
 
   void substitute_into_readers(int position) {
@@ -147,7 +240,7 @@ class Fuser {
   }
 
   Timeline timeline_;
-  ValueSet stored_;  ///< Arrays that are needed as memory, and not only for their elements.
+  ValueMap<int> stored_;  ///< Arrays that are needed as memory, not only for their elements, and where first.
   ValueMap<std::set<int>> readers_;
   ValueMap<int> costs_;
 };
@@ -155,5 +248,13 @@ class Fuser {
 }  // namespace
 
 void fuse_producers(Function& function) { Fuser(function).run(); }
+
+ValueMap<Remark> explain_stored_arrays(Function& function) {
+  ValueMap<Remark> remarks = Fuser(function).explain();
+  const Aliases aliases(function);
+  const Values results = results_of_call(function);
+  std::erase_if(remarks, [&](const auto& entry) { return aliases.may_overlap_any(entry.first, results); });
+  return remarks;
+}
 
 }  // namespace plait::graph

@@ -2,6 +2,7 @@
 // writes that NumPy would have made.
 #pragma once
 
+#include "ir/remark.h"
 #include "ir/statement.h"
 
 namespace plait::graph {
@@ -18,9 +19,11 @@ void purify_updates(ir::Function& function);
 /// Requires: no dead code, since a dead reader would count as one.
 /// Ensures:  every element is computed from the memory that it would have been computed from.
 /// Declines: an array that is written or passed on; one whose inputs may be written before it is read; and
-/// one
-///           whose elements would be computed more than once, unless that is cheaper than loading them.
+///           one whose elements would be computed more than once, unless that is cheaper than loading them.
 void fuse_producers(ir::Function& function);
+
+/// Says why `fuse_producers` has left each new array, but for those that are returned. Changes nothing.
+ir::ValueMap<ir::Remark> explain_stored_arrays(ir::Function& function);
 
 /// Turns `a[m] = f(a[m], b[m])` and `x[m].sum()` into loops over the whole mask, with no list of subscripts.
 ///

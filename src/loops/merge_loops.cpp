@@ -35,6 +35,10 @@ bool mentions(const Statement& statement, const Values& variables) {
   return found;
 }
 
+/// Why two nests stay apart, in the user's terms.
+using Reason = std::string_view;
+using Outcome = std::variant<Nest, Reason>;
+
 class Merger {
  public:
   explicit Merger(const Function& function) : aliases_(function) {}
@@ -48,19 +52,38 @@ class Merger {
     }
   }
 
+  void explain_within(const Block& block, Facts facts, std::vector<Remark>& remarks) const {
+    auto first = block.end();
+    for (auto second = block.begin(); second != block.end(); ++second) {
+      if (const auto* check = second->as<Check>()) facts.assume(check->condition);
+      for (const Block* inner : blocks_of(*second)) {
+        explain_within(*inner, facts, remarks);
+        first = block.end();
+      }
+      if (second->as<Nest>() == nullptr || second->as<Nest>()->indices.empty()) continue;
+      // Loops of different shapes that only read the same array have nothing to gain.
+      const bool are_related =
+          first != block.end() && share_an_array(*first, *second) &&
+          (same_extents(*first, *second, facts) || mentions(*second, arrays_in(targets_of(*first))));
+      if (are_related) {
+        const Outcome outcome = try_to_merge(first, second, facts);
+        if (const auto* reason = std::get_if<Reason>(&outcome)) {
+          remarks.push_back({{first->location, second->location}, std::string(*reason)});
+        }
+      }
+      first = second;
+    }
+  }
+
  private:
   bool absorb_earlier_nest(Block& block, Block::iterator second, const Facts& facts) {
     auto first = second;
     for (int distance = 0; distance < kWindow && first != block.begin(); ++distance) {
       if (!blocks_of(*--first).empty()) return false;
-      if (first->as<Nest>() == nullptr || !same_loops(*first->as<Nest>(), *second->as<Nest>(), facts)) {
-        continue;
-      }
-      if (!share_an_array(*first, *second) || mentions(*second, first->as<Nest>()->results)) continue;
-      const bool can_sink = std::all_of(std::next(first), second,
-                                        [&](const Statement& between) { return can_pass(*first, between); });
-      if (!can_sink) continue;
-      if (auto both = merged(*first, *second)) {
+      if (first->as<Nest>() == nullptr || !same_extents(*first, *second, facts)) continue;
+      if (!share_an_array(*first, *second)) continue;
+      Outcome outcome = try_to_merge(first, second, facts);
+      if (auto* both = std::get_if<Nest>(&outcome)) {
         second->node = std::move(*both);
         block.erase(first);
         return true;
@@ -69,32 +92,52 @@ class Merger {
     return false;
   }
 
-  static bool same_loops(const Nest& a, const Nest& b, const Facts& facts) {
+  [[nodiscard]] Outcome try_to_merge(Block::const_iterator first, Block::const_iterator second,
+                                     const Facts& facts) const {
+    const Nest& a = *first->as<Nest>();
+    const Nest& b = *second->as<Nest>();
+    if (mentions(*second, a.results)) return "the second loop needs a total that the first computes";
+    if (!same_extents(*first, *second, facts)) {
+      return "the loops are not known to have the same shape and order of axes";
+    }
+    if (!a.serial.empty() || !b.serial.empty()) return "one of the loops must take its elements in order";
+    if (a.writes.size() + b.writes.size() > kMaxWrites) return "one loop would write too many arrays at once";
+    for (auto between = std::next(first); between != second; ++between) {
+      if (const auto reason = why_not_past(*first, *between)) return *reason;
+    }
+    return merged(*first, *second);
+  }
+
+  static bool same_extents(const Statement& a, const Statement& b, const Facts& facts) {
     const auto extent = [&](Value index) { return facts.simplify(index[0]); };
-    return !a.indices.empty() && a.serial.empty() && b.serial.empty() &&
-           a.writes.size() + b.writes.size() <= kMaxWrites &&
-           std::ranges::equal(a.indices, b.indices, {}, extent, extent);
+    const Values& indices = a.as<Nest>()->indices;
+    return !indices.empty() && std::ranges::equal(indices, b.as<Nest>()->indices, {}, extent, extent);
   }
 
   static bool share_an_array(const Statement& a, const Statement& b) {
     return mentions(b, arrays_in(uses_of(a)));
   }
 
-  [[nodiscard]] bool can_pass(const Statement& nest, const Statement& other) const {
-    if (other.as<Invoke>() != nullptr || mentions(other, results_of(nest))) return false;
+  [[nodiscard]] std::optional<Reason> why_not_past(const Statement& nest, const Statement& other) const {
+    if (other.as<Invoke>() != nullptr) return "a function that is not inlined is called between the loops";
+    if (mentions(other, results_of(nest)))
+      return "a total that the first loop computes is needed before the second";
     const Values written = targets_of(nest);
     const auto is_visible = [&](Value array) { return aliases_.may_be_visible(array); };
-    if (may_raise(other) && std::ranges::any_of(written, is_visible)) return false;
+    if (may_raise(other) && std::ranges::any_of(written, is_visible)) {
+      return "an error may be raised between the loops, and the first one's writes must be made by then";
+    }
     const auto conflict = [&](const Values& targets, const Statement& user) {
       const Values used = arrays_in(uses_of(user));
       return std::ranges::any_of(targets,
                                  [&](Value target) { return aliases_.may_overlap_any(target, used); });
     };
-    return !conflict(written, other) && !conflict(targets_of(other), nest);
+    if (!conflict(written, other) && !conflict(targets_of(other), nest)) return std::nullopt;
+    return "an array of the first loop is used between the loops";
   }
 
   /// One nest over the loops of `second` that does the work of both.
-  [[nodiscard]] std::optional<Nest> merged(Statement first, Statement second) const {
+  [[nodiscard]] Outcome merged(Statement first, Statement second) const {
     const Values indices = second.as<Nest>()->indices;
     Rewriter align;
     align.replace(first.as<Nest>()->indices, indices);
@@ -111,7 +154,7 @@ class Merger {
         return test(write, Access::of(other)) == Dependence::Unknown;
       };
       if (std::ranges::any_of(early_reads, is_unknown) || std::ranges::any_of(early.writes, is_unknown)) {
-        return std::nullopt;
+        return "the second loop may overwrite elements that the first uses later";
       }
     }
     ValueMap<Value> forwarded;
@@ -119,7 +162,9 @@ class Merger {
       for (const Write& write : early.writes) {
         const Dependence found = test(write, Access::of(read));
         if (found == Dependence::None) continue;
-        if (found == Dependence::Unknown || write.array != read[0]) return std::nullopt;
+        if (found == Dependence::Unknown || write.array != read[0]) {
+          return "the second loop may read elements that the first writes later";
+        }
         forwarded[read] = write.value;
       }
     }
@@ -145,5 +190,11 @@ class Merger {
 }  // namespace
 
 void merge_loops(Function& function) { Merger(function).merge_within(function.body, {}); }
+
+std::vector<Remark> explain_separate_loops(const Function& function) {
+  std::vector<Remark> remarks;
+  Merger(function).explain_within(function.body, {}, remarks);
+  return remarks;
+}
 
 }  // namespace plait::loops

@@ -1,6 +1,7 @@
 // From the graph form to the loops form, and the optimisations of that form.
 #pragma once
 
+#include "ir/remark.h"
 #include "ir/statement.h"
 
 namespace plait::loops {
@@ -21,6 +22,9 @@ void build_loops(ir::Function& function);
 /// Declines: nests with a dependence between different points; and to move a write that the caller could see
 ///           past a check.
 void merge_loops(ir::Function& function);
+
+/// Says why `merge_loops` has left apart each two adjacent nests that touch the same array.
+std::vector<ir::Remark> explain_separate_loops(const ir::Function& function);
 
 /// Moves a Python loop into the one nest that is its body, as in a sweep down many columns at once. Each row
 /// then goes through all the trips while it is in cache, and the threads meet once and not at every trip.

@@ -3,6 +3,7 @@
 from plait import analysis
 from plait._errors import CompilerBugWarning, FallbackWarning, UnsupportedError
 from plait._jit import get_num_threads, jit, set_num_threads
+from plait._verify import verify
 
 __all__ = [
     "CompilerBugWarning",
@@ -12,4 +13,5 @@ __all__ = [
     "get_num_threads",
     "jit",
     "set_num_threads",
+    "verify",
 ]

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Callable, Sequence
 from types import CodeType, FunctionType
-from typing import Any, Literal, overload
+from typing import Any, Literal, TypedDict, overload
 
 # source_analysis.cpp
 
@@ -44,11 +44,52 @@ class CallAnalysis:
     def has_closures(self) -> bool: ...
     def assumptions(self) -> list[tuple[Literal["global", "cell", "attribute"], Any, str, object]]: ...
 
+# breaks.cpp
+
+_Variables = tuple[set[str], set[str], set[str]]
+_Block = list[ast.stmt]
+
+class RegionFacts:
+    reads: set[str]
+    writes: set[str]
+    overwrites: set[str]
+    spends: set[str]
+    live_after: set[str]
+    watched: set[str]
+    must_restart: bool
+    returns: bool
+
+def node_at(funcdef: ast.stmt, number: int, /) -> ast.stmt | ast.expr: ...
+def find_variables(funcdef: ast.stmt, free: set[str], /) -> _Variables: ...
+def find_obstacles(funcdef: ast.stmt, /) -> list[tuple[ast.stmt | ast.expr, str]]: ...
+def widen_culprit(funcdef: ast.stmt, node: ast.AST, variables: _Variables, /) -> ast.stmt | ast.expr: ...
+def isolate(
+    funcdef: ast.stmt, culprits: list[ast.AST], variables: _Variables, /
+) -> list[tuple[ast.stmt, list[tuple[ast.expr, str, bool]], bool]]: ...
+def find_regions(
+    funcdef: ast.stmt, staying: _Block, lookups: Sequence[ast.stmt], variables: _Variables, /
+) -> list[tuple[_Block, RegionFacts]]: ...
+
 # dispatcher.cpp
 
-def make_dispatcher(
-    function: FunctionType, on_failure: Callable[..., None], fast_math: bool
-) -> Callable[..., Any]: ...
+_Places = list[tuple[CodeType, int]]
+
+class _Trace(TypedDict):
+    lines: _Places
+    kernels: list[tuple[_Places, bool, bool]]  # Whether each is parallel, and whether it is vectorised.
+    library_calls: list[tuple[_Places, str]]  # With the traceback of each.
+    not_fused: list[tuple[_Places, str]]
+    plans: list[Any]
+    breaks: list[tuple[str, int, str]]
+    temporaries: int
+    has_compiled: bool
+
+def make_dispatcher(function: FunctionType, owner: object, strict: bool, fast_math: bool, /) -> Callable[..., Any]: ...
+def make_callee(owner: object, fast_math: bool, /) -> object: ...
+def make_site(resolve: Callable[[FunctionType | None], object], /) -> object: ...
+def make_region(owner: object, fast_math: bool, restarts_on_raise: bool, line: int, /) -> object: ...
+def trace(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any], /) -> _Trace: ...
+def note_break(failure: tuple[str, int, str], /) -> None: ...
 def without_jit(function: object) -> Any: ...
 def statistics(function: object) -> dict[str, Any]: ...
 def thread_count() -> int: ...

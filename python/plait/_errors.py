@@ -1,5 +1,8 @@
 """What Plait raises and warns of."""
 
+# Why some code runs in the interpreter: a file, a line and a reason.
+Failure = tuple[str, int, str]
+
 
 class UnsupportedError(Exception):
     """A function that was jitted with ``strict=True`` uses something that Plait does not compile."""
@@ -17,7 +20,7 @@ class UnsupportedError(Exception):
 
 
 class FallbackWarning(UserWarning):
-    """A function runs in the interpreter, because it uses something that Plait does not compile."""
+    """A function runs whole in the interpreter, or has been compiled too many times."""
 
     __module__ = "plait"
 

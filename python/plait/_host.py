@@ -14,7 +14,10 @@ from typing import Any
 
 import numpy as np
 
-from plait import _containers, _stand_ins
+from plait import _stand_ins
+from plait._blame import blame as blame
+from plait._blame import is_stand_in_code as is_stand_in_code
+from plait._breaks.codes import tidy_traceback as tidy_traceback
 from plait._names import is_known_by_name, name_of
 from plait._names import look_up as look_up
 
@@ -195,10 +198,6 @@ def is_subclass(derived: type, base: type) -> bool:
     if type(base) not in (type, abc.ABCMeta):
         raise Declined(f"isinstance is not compiled for {base}")
     return issubclass(_stand_ins.original_of(derived), _stand_ins.original_of(base))
-
-
-def is_stand_in_code(code: types.CodeType) -> bool:
-    return code.co_filename in (_containers.__file__, _stand_ins.__file__)
 
 
 def join(parts: Sequence[object]) -> str:

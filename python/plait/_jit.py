@@ -1,44 +1,16 @@
-"""The decorator, and what happens when a function cannot be compiled."""
+"""The decorator."""
 
 import functools
 import operator
 import os
-import warnings
 from collections.abc import Callable
 from types import FunctionType, MethodType
 from typing import Any, TypeVar, cast, overload
 
 from plait import _core
-from plait._errors import CompilerBugWarning, FallbackWarning, UnsupportedError
+from plait._breaks.family import Entry, Family
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-
-
-class _Fallback:
-    """Hears why a call cannot run compiled. Returning lets the interpreter run it."""
-
-    def __init__(self, name: str, strict: bool) -> None:
-        self._name = name
-        self._strict = strict
-        self._warned = False
-
-    def __call__(self, failure: tuple[str, int, str] | str) -> None:
-        """``failure`` is a file, a line and a reason, or else the text of a fault in the compiler."""
-        if isinstance(failure, str):
-            report = f"Plait failed to compile {self._name}(); please report this bug: {failure}"
-            if self._strict:
-                raise CompilerBugWarning(report)
-            self._warn(CompilerBugWarning(report))
-            return
-        error = UnsupportedError(*failure)
-        if self._strict:
-            raise error
-        self._warn(FallbackWarning(f"{self._name}() runs in the interpreter: {error}"))
-
-    def _warn(self, warning: Warning) -> None:
-        if not self._warned:
-            warnings.warn(warning, stacklevel=3)
-            self._warned = True
 
 
 def _compile(fn: Any, strict: bool, fastmath: bool) -> Any:
@@ -52,13 +24,13 @@ def _compile(fn: Any, strict: bool, fastmath: bool) -> Any:
         return fn
 
     function = _core.without_jit(fn)
-    fallback = _Fallback(getattr(function, "__qualname__", type(function).__name__), strict)
+    entry = Entry(Family(function, strict=strict, fast_math=fastmath))
     if isinstance(function, FunctionType):
-        return functools.update_wrapper(_core.make_dispatcher(function, fallback, fastmath), function)
+        return functools.update_wrapper(_core.make_dispatcher(function, entry, strict, fastmath), function)
 
     @functools.wraps(function, updated=())
     def uncompiled(*args: Any, **kwargs: Any) -> Any:
-        fallback(("<unknown>", 0, f"it is a {type(function).__name__}, not a function written in Python"))
+        entry.declined(("<unknown>", 0, f"it is a {type(function).__name__}, not a function written in Python"))
         return function(*args, **kwargs)
 
     return uncompiled
@@ -84,8 +56,8 @@ def jit(
 
     Args:
         fn: The function. Leave it out to pass options: ``@jit(strict=True)``.
-        strict: Raise `UnsupportedError` for what cannot be compiled. Otherwise the function runs in the
-            interpreter, with one `FallbackWarning`.
+        strict: Raise `UnsupportedError` for what cannot be compiled. Otherwise just that part runs in
+            the interpreter, and `explain` lists it.
         device: Where to run. Only ``"cpu"`` exists.
         fastmath: Let a product and a sum be rounded once, together, which changes the last bits.
         cache: Permit keeping compiled code on disk. None is kept there at present.

@@ -19,14 +19,15 @@ import struct
 import sys
 import tokenize
 import warnings
-from collections.abc import Iterator
+import weakref
+from collections.abc import Callable, Iterator
 from types import CodeType
 from typing import Any, cast
 
 from plait import _generated
 
 # The flag of `nested_scopes` now means that a function is nested.
-_FUTURE_FLAGS: int = functools.reduce(
+FUTURE_FLAGS: int = functools.reduce(
     operator.or_,
     (
         getattr(__future__, name).compiler_flag
@@ -101,12 +102,44 @@ def nested_codes(code: CodeType, globals: dict[str, Any]) -> dict[tuple[int, int
     return codes
 
 
+# For the code that was compiled from a tree, by its `id`: its source, and the way down to it from the module.
+_registered: dict[int, tuple[Callable[[], "_Source"], tuple[int, ...]]] = {}
+
+
+def register(code: CodeType, module: ast.Module) -> None:
+    """Makes a tree the source of ``code``, which is the one function in the one function that it defines."""
+    make_source = functools.cache(functools.partial(_Source, module, code.co_flags & FUTURE_FLAGS))
+    pending: list[tuple[CodeType, tuple[int, ...]]] = [(code, (0, 0))]
+    while pending:
+        code, path = pending.pop()
+        _registered[id(code)] = make_source, path
+        weakref.finalize(code, _registered.pop, id(code))
+        pending += ((inner, (*path, k)) for k, inner in enumerate(codes_within(code)))
+
+
+def codes_within(code: CodeType) -> list[CodeType]:
+    return [constant for constant in code.co_consts if isinstance(constant, CodeType)]
+
+
+def compile_quietly(source: str | ast.Module, filename: str, flags: int) -> Any:
+    """For what has been compiled before, and has given its warnings then."""
+    with warnings.catch_warnings(action="ignore"):
+        return compile(source, filename, "exec", flags, dont_inherit=True)
+
+
 def _find(code: CodeType, globals: dict[str, Any]) -> tuple["_Source", CodeType, _Found]:
     """A source that defines ``code``, the twin of ``code`` that it compiles to, and the definition."""
+    if id(code) in _registered:
+        make_source, path = _registered[id(code)]
+        source = make_source()
+        parent = twin = source.code
+        for position in path:
+            parent, twin = twin, codes_within(twin)[position]
+        return source, twin, source.definitions(twin, parent)[0]
     reason = "its source is not available"
     for text in _candidate_texts(code, globals):
         try:
-            source = _parse(text, code.co_flags & _FUTURE_FLAGS)
+            source = _parse(text, code.co_flags & FUTURE_FLAGS)
             for twin, parent in source.twins(code):
                 for found in source.definitions(twin, parent):
                     return source, twin, found
@@ -184,12 +217,13 @@ class _Unit:
 class _Source:
     """A text, parsed and compiled. A query costs in proportion to the function, and not to the text."""
 
-    def __init__(self, text: str, flags: int) -> None:
-        self.has_private_names = _PRIVATE_NAME.search(text) is not None
+    def __init__(self, text: str | ast.Module, flags: int) -> None:
+        self.has_private_names = isinstance(text, str) and _PRIVATE_NAME.search(text) is not None
         self._flags = flags | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
         self._body: list[ast.stmt] = self._compile(text, ast.PyCF_ONLY_AST).body
         self._last_lines = [stmt.end_lineno or 0 for stmt in self._body]
-        self._whole = _Unit(self._compile(text))
+        self.code: CodeType = self._compile(text)
+        self._whole = _Unit(self.code)
         self._units: dict[ast.stmt, _Unit] = {}
         self._indexes: dict[ast.stmt, dict[tuple[str, int], list[_Found]]] = {}
         self._columns: dict[int, dict[int, set[int | None]]] = {}
@@ -229,9 +263,7 @@ class _Source:
         return self._body[first:end]
 
     def _compile(self, source: str | ast.Module, flags: int = 0) -> Any:
-        # The first compilation has given the warnings already.
-        with warnings.catch_warnings(action="ignore"):
-            return compile(source, "<plait>", "exec", self._flags | flags, dont_inherit=True)
+        return compile_quietly(source, "<plait>", self._flags | flags)
 
 
 @functools.lru_cache(maxsize=32)

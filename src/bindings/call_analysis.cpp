@@ -21,7 +21,7 @@ CallGraph solve(PythonCodes& codes, PythonWorld& world, nb::handle function,
                 std::optional<std::span<PyObject* const>> arguments) {
   if (!arguments) return {codes, world, world.add(function)};
   std::vector<calls::Object> seeds;
-  for (PyObject* argument : *arguments) seeds.push_back(world.add(argument));
+  for (PyObject* argument : *arguments) seeds.push_back(world.add(argument != nullptr ? argument : Py_None));
   return {codes, world, world.add(function), seeds};
 }
 

@@ -28,7 +28,18 @@ bool is_same_field(const Lookup* a, const Lookup* b) {
                     a->name.is(b->name));
 }
 
+Py_ssize_t items_in(PyObject* object) {
+  if (PyDict_Check(object)) return PyDict_GET_SIZE(object);
+  return PyList_Check(object) || PyTuple_Check(object) ? Py_SIZE(object) : 0;
+}
+
 }  // namespace
+
+std::int64_t Inputs::container_items() const {
+  std::int64_t items = 0;
+  for (std::size_t k = 0; k < containers_.size(); ++k) items += items_in(containers_[k]);
+  return items;
+}
 
 int Inputs::origin_for(PyObject* object, Context context) {
   PyTypeObject* type = Py_TYPE(object);
@@ -49,6 +60,13 @@ int Inputs::origin_for(PyObject* object, Context context) {
 }
 
 void Inputs::read_container(Kind kind, PyObject* object, Context context, Form* form) {
+  if (items_in(object) > most_items_) {
+    note(Kind::Opaque, 0, form);
+    if (form != nullptr) {
+      form->type.name = "a container that costs more to pass to compiled code than it saves";
+    }
+    return;
+  }
   std::int64_t container = containers_.find(object);
   if (container < 0) {
     container = containers_.add(object);

@@ -45,9 +45,9 @@ class Roster {
 /// version's.
 class Inputs {
  public:
-  /// With `small_extents`, an extent of at most `ir::kSmallExtent` is part of the signature. The rows of
-  /// tables go on the heap.
-  Inputs(bool small_extents, runtime::Heap& heap);
+  /// With `small_extents`, an extent of at most `ir::kSmallExtent` is part of the signature. A list or
+  /// a dict of more than `most_items` is opaque. The rows of tables go on the heap.
+  Inputs(bool small_extents, Py_ssize_t most_items, runtime::Heap& heap);
   Inputs(const Inputs&) = delete;
   Inputs& operator=(const Inputs&) = delete;
   ~Inputs() { truncate({}); }
@@ -76,6 +76,8 @@ class Inputs {
   [[nodiscard]] const runtime::Slot* slots() const { return slots_.data(); }
   [[nodiscard]] bool small_extents() const { return small_extents_; }
   [[nodiscard]] Overlap overlap() const;
+  /// How many items the lists and dicts have between them.
+  [[nodiscard]] std::int64_t container_items() const;
   /// Whether an int beyond int64 is among the arguments, or has been read from within an input.
   [[nodiscard]] bool has_big_int() const { return has_big_int_; }
 
@@ -138,6 +140,7 @@ class Inputs {
   void fill_row(std::size_t fill, runtime::Buffer* table, std::int64_t position, PyObject* value);
 
   bool small_extents_;
+  Py_ssize_t most_items_;
   bool has_big_int_ = false;
   runtime::Heap& heap_;
   Handles* handles_ = nullptr;

@@ -4,10 +4,10 @@
 #include <optional>
 #include <ranges>
 
-#include "bindings/dispatcher.h"
 #include "bindings/library_calls.h"
 #include "bindings/restart.h"
 #include "bindings/results.h"
+#include "bindings/trace.h"
 #include "runtime/stack.h"
 #include "runtime/threads.h"
 #include "support/text.h"
@@ -18,75 +18,23 @@ namespace {
 /// After this many versions, new ones serve small extents and large alike.
 constexpr std::size_t kMaxSpecializedVersions = 12;
 constexpr std::size_t kMaxVersions = 128;
+/// That of a region, or of a function called from a break, has fewer.
+constexpr std::size_t kMaxVersionsOfPart = 32;
+/// Calls that look like one that was not compiled are checked in full only this often.
+constexpr int kShortcutCalls = 64;
 
-/// The arguments of a call, one for each parameter in the order of the signature.
-class Binding {
- public:
-  Binding(PyObject* function, PyObject* const* arguments, std::size_t positional, PyObject* keywords)
-      : code_(reinterpret_cast<PyCodeObject*>(PyFunction_GET_CODE(function))),
-        values_(arguments, positional) {
-    const bool plain = keywords == nullptr && code_->co_kwonlyargcount == 0 &&
-                       (code_->co_flags & (CO_VARARGS | CO_VARKEYWORDS)) == 0;
-    fits_ = (plain && std::cmp_equal(positional, code_->co_argcount)) ||
-            bind(function, arguments + positional, keywords);
+/// A hash of the code and of what can be told about the arguments at once.
+std::size_t glance_at(PyObject* function, std::span<PyObject* const> arguments) {
+  auto hash = reinterpret_cast<std::size_t>(PyFunction_GET_CODE(function));
+  const auto add = [&](std::size_t part) { hash = (hash ^ part) * 0x9E3779B97F4A7C15; };
+  for (PyObject* argument : arguments) {
+    add(reinterpret_cast<std::size_t>(argument != nullptr ? Py_TYPE(argument) : nullptr));
+    if (argument == nullptr || !PyArray_CheckExact(argument)) continue;
+    auto* array = reinterpret_cast<PyArrayObject*>(argument);
+    add(PyArray_TYPE(array) * 256 + PyArray_NDIM(array) * 2 + (PyArray_ISNOTSWAPPED(array) ? 1 : 0));
   }
-
-  [[nodiscard]] bool fits() const { return fits_; }
-  [[nodiscard]] std::span<PyObject* const> values() const { return values_; }
-
- private:
-  bool bind(PyObject* function, PyObject* const* keyword_values, PyObject* keywords) {
-    const std::size_t count = code_->co_argcount;
-    const bool has_rest = (code_->co_flags & CO_VARARGS) != 0;
-    const bool has_options = (code_->co_flags & CO_VARKEYWORDS) != 0;
-    if (values_.size() > count && !has_rest) return false;
-    const std::span spare = values_.subspan(std::min(count, values_.size()));
-    bound_.assign(values_.begin(), spare.begin());
-    bound_.resize(count + code_->co_kwonlyargcount);
-
-    if (has_options) options_ = nb::dict();
-    const nb::object names = checked(PyCode_GetVarnames(code_));
-    const auto name = [&](std::size_t k) { return PyTuple_GET_ITEM(names.ptr(), k); };
-    for (Py_ssize_t given = 0; keywords != nullptr && given < PyTuple_GET_SIZE(keywords); ++given) {
-      std::size_t k = code_->co_posonlyargcount;
-      while (k < bound_.size() && PyUnicode_Compare(name(k), PyTuple_GET_ITEM(keywords, given)) != 0) ++k;
-      if (k == bound_.size() ? !has_options : bound_[k] != nullptr) return false;
-      if (k < bound_.size()) {
-        bound_[k] = keyword_values[given];
-      } else {
-        options_[nb::handle(PyTuple_GET_ITEM(keywords, given))] = nb::handle(keyword_values[given]);
-      }
-    }
-    PyObject* defaults = PyFunction_GET_DEFAULTS(function);
-    PyObject* keyword_defaults = PyFunction_GET_KW_DEFAULTS(function);
-    const std::size_t default_count = defaults != nullptr ? PyTuple_GET_SIZE(defaults) : 0;
-    for (std::size_t k = 0; k < bound_.size(); ++k) {
-      if (bound_[k] == nullptr && k < count && count - k <= default_count) {
-        bound_[k] = PyTuple_GET_ITEM(defaults, default_count - (count - k));
-      }
-      if (bound_[k] == nullptr && k >= count && keyword_defaults != nullptr) {
-        bound_[k] = PyDict_GetItem(keyword_defaults, name(k));
-      }
-      if (bound_[k] == nullptr) return false;
-    }
-    if (has_rest) {
-      nb::list rest;
-      for (PyObject* argument : spare) rest.append(nb::handle(argument));
-      rest_ = nb::tuple(rest);
-      bound_.insert(bound_.begin() + static_cast<std::ptrdiff_t>(count), rest_.ptr());
-    }
-    if (has_options) bound_.push_back(options_.ptr());
-    values_ = bound_;
-    return true;
-  }
-
-  PyCodeObject* code_;
-  std::span<PyObject* const> values_;
-  std::vector<PyObject*> bound_;
-  nb::object rest_;
-  nb::object options_;
-  bool fits_;
-};
+  return hash;
+}
 
 /// Whether `numpy.errstate` asks for nothing beyond warnings. NumPy keeps it in a context variable.
 bool floating_errors_are_quiet() {
@@ -125,17 +73,33 @@ std::vector<ir::Location> full_traceback(const Version& version, const runtime::
 
 }  // namespace
 
-nb::object Jitted::call(PyObject* const* arguments, std::size_t positional, PyObject* keywords) {
-  // The interpreter also gets the calls that do not fit, so that the error is its own.
-  const Binding binding(function_.ptr(), arguments, positional, keywords);
-  if (binding.fits() && floating_errors_are_quiet()) {
-    if (nb::object result = call_compiled(binding.values()); result.is_valid()) return result;
+Jitted::Outcome Jitted::call(PyObject* function, std::span<PyObject* const> arguments) {
+  if (shortcut_.calls_left > 0 && shortcut_.glance == glance_at(function, arguments) &&
+      Trace::current() == nullptr) {
+    --shortcut_.calls_left;
+    return {.plan = shortcut_.plan};
   }
-  return checked(PyObject_Vectorcall(function_.ptr(), arguments, positional, keywords));
+  if (!floating_errors_are_quiet()) {
+    if (Trace::current() != nullptr) {
+      Trace::current()->note_break(failure_about(function, "numpy.errstate asks for more than warnings"));
+    }
+    return {};
+  }
+
+  runtime::Call call;
+  std::optional<Inputs> inputs(std::in_place, true, containers_.most_items(), call.heap);
+  Version* version = find(function, arguments, *inputs);
+  if (version == nullptr && versions_.size() >= kMaxSpecializedVersions) {
+    version = find(function, arguments, inputs.emplace(false, containers_.most_items(), call.heap));
+  }
+  if (version == nullptr) version = add_version(function, arguments, *inputs);
+  if (version == nullptr) return take_shortcut(glance_at(function, arguments), {});
+  if (version->executable != nullptr) return {.result = run(*version, *inputs, call)};
+  return decline(*version, *inputs, glance_at(function, arguments));
 }
 
-const Version* Jitted::find(std::span<PyObject* const> arguments, Inputs& inputs) const {
-  inputs.add(function_.ptr());
+Version* Jitted::find(PyObject* function, std::span<PyObject* const> arguments, Inputs& inputs) const {
+  inputs.add(function);
   for (PyObject* argument : arguments) inputs.add(argument);
   // By position, since reading a module's attribute can let another thread add a version.
   for (std::size_t k = 0; k < versions_.size(); ++k) {  // NOLINT(modernize-loop-convert)
@@ -147,33 +111,56 @@ const Version* Jitted::find(std::span<PyObject* const> arguments, Inputs& inputs
   return nullptr;
 }
 
-nb::object Jitted::call_compiled(std::span<PyObject* const> arguments) {
-  runtime::Call call;
-  std::optional<Inputs> inputs(std::in_place, true, call.heap);
-  const Version* version = find(arguments, *inputs);
-  if (version == nullptr && versions_.size() >= kMaxSpecializedVersions) {
-    version = find(arguments, inputs.emplace(false, call.heap));
+Version* Jitted::add_version(PyObject* function, std::span<PyObject* const> arguments, Inputs& inputs) {
+  const std::size_t most = options_.role == Role::Entry ? kMaxVersions : kMaxVersionsOfPart;
+  if (versions_.size() >= most) {
+    if (options_.is_strict || has_compiled()) {
+      owner_.exhausted(
+          failure_about(function, cat("it has already been compiled for ", most, " different signatures")));
+    }
+    return nullptr;
   }
-  if (version == nullptr && versions_.size() >= kMaxVersions) {
-    on_failure_(failure_at(function_.attr("__code__"), {},
-                           cat("it has already been compiled for ", kMaxVersions, " different signatures")));
+  runtime::thread_count();  // Raises here if the environment sets it badly.
+  auto compiled = std::make_shared<Version>(function, arguments, inputs, options_);
+  Version* version = versions_.emplace_back(std::move(compiled)).get();
+  if (!version->failure.is_valid()) owner_.settled(version->executable != nullptr);
+  if (Trace::current() != nullptr) Trace::current()->note_compilation();
+  return version;
+}
+
+Jitted::Outcome Jitted::decline(Version& version, const Inputs& inputs, std::size_t glance) {
+  if (!version.failure.is_valid()) return take_shortcut(glance, {});
+  const bool is_fault = nb::isinstance<nb::str>(version.failure);
+  // Calls with small ints look the same, and must not be slowed down on account of this one.
+  if (is_fault || (inputs.has_big_int() && (options_.is_strict || has_compiled()))) {
+    report(version.failure, inputs);
     return {};
   }
-  if (version == nullptr) {
-    runtime::thread_count();  // Raises here if the environment sets it badly.
-    auto compiled = std::make_unique<Version>(function_, arguments, *inputs, fast_math_);
-    version = versions_.emplace_back(std::move(compiled)).get();
+  if (!version.plan.is_valid() || (version.plan.is_none() && Trace::current() != nullptr)) {
+    version.plan = owner_.split(inputs.function(0), version.failure, version.culprit, glance);
   }
-  if (version->executable != nullptr) return run(*version, *inputs, call);
-  report(version->failure, *inputs);
-  return {};
+  const nb::object plan = version.plan.is_none() ? nb::object() : version.plan;
+  return inputs.has_big_int() ? Outcome{.plan = plan} : take_shortcut(glance, plan);
+}
+
+Jitted::Outcome Jitted::take_shortcut(std::size_t glance, nb::object plan) {
+  shortcut_ = {glance, kShortcutCalls, plan};
+  return {.plan = std::move(plan)};
+}
+
+bool Jitted::has_compiled() const {
+  return std::ranges::any_of(versions_, [](const auto& version) { return version->executable != nullptr; });
+}
+
+nb::object Jitted::failure_about(PyObject* function, const std::string& reason) const {
+  return failure_at(PyFunction_GET_CODE(function), options_.line, reason);
 }
 
 void Jitted::report(nb::handle failure, const Inputs& inputs) {
   if (inputs.has_big_int() && nb::isinstance<nb::tuple>(failure)) {
     ++overflows_;
   } else {
-    on_failure_(failure);
+    owner_.declined(failure);
   }
 }
 
@@ -195,9 +182,11 @@ nb::object Jitted::run(const Version& version, const Inputs& inputs, runtime::Ca
 
   std::optional<nb::gil_scoped_release> others_may_run;
   if (!executable.is_brief()) others_may_run.emplace();
+  const ContainerCosts::Run timed(inputs.container_items());
   const std::int64_t status = executable.run(inputs.slots(), results, call);
   if (call.shared_launches > 0) runtime::rest_workers();
   others_may_run.reset();
+  if (!options_.is_strict) containers_.note(timed);
 
   last_allocations_ = call.heap.allocations();
   last_shared_launches_ = call.shared_launches;
@@ -207,6 +196,7 @@ nb::object Jitted::run(const Version& version, const Inputs& inputs, runtime::Ca
     if (restart->failure.is_valid()) report(restart->failure, inputs);
     return {};
   }
+  if (Trace::current() != nullptr) Trace::current()->note_run(version, last_allocations_);
   if (status < 0) return recover(version, inputs, call, latest);
   const graph::Exit& exit = version.exits[status];
   nb::object result = finish_call(version, inputs, call.heap, &exit.form, results);
@@ -242,7 +232,7 @@ nb::dict Jitted::statistics() const {
       not_fused.append(remark);
     }
     if (version->executable == nullptr) continue;
-    for (const auto& [launched_from, vectorized] : version->executable->compiled_kernels()) {
+    for (const auto& [launched_from, vectorized, parallel] : version->executable->compiled_kernels()) {
       nb::list lines;
       for (const ir::Location& location : launched_from) lines.append(location.line);
       nb::dict kernel;
@@ -264,9 +254,10 @@ nb::dict Jitted::statistics() const {
 }
 
 int Jitted::traverse(visitproc visit, void* arg) const {
-  Py_VISIT(function_.ptr());
-  Py_VISIT(on_failure_.ptr());
+  Py_VISIT(owner_.object().ptr());
+  Py_VISIT(shortcut_.plan.ptr());
   for (const auto& version : versions_) {
+    Py_VISIT(version->plan.ptr());
     for (const nb::object& object : version->handles.all()) Py_VISIT(object.ptr());
     if (const int status = version->codes.traverse(visit, arg)) return status;
   }

@@ -4,43 +4,59 @@
 #include <span>
 #include <vector>
 
+#include "bindings/container_costs.h"
+#include "bindings/owner.h"
 #include "bindings/version.h"
 
 namespace plait::bindings {
 
-/// A Python function and its compiled versions.
+/// The compiled versions of one code object.
 class Jitted {
  public:
-  /// `on_failure(failure)` is told why a call cannot run compiled, and raises if the interpreter must not run
-  /// it.
-  Jitted(nb::object function, nb::object on_failure, bool fast_math)
-      : function_(std::move(function)), on_failure_(std::move(on_failure)), fast_math_(fast_math) {}
+  Jitted(nb::object owner, Options options) : owner_(std::move(owner)), options_(options) {}
 
-  /// Takes its arguments as vectorcall does.
-  nb::object call(PyObject* const* arguments, std::size_t positional, PyObject* keywords);
+  /// With neither of these, the interpreter must run the code as it was written.
+  struct Outcome {
+    nb::object result;
+    nb::object plan;  ///< See `Owner::split`.
+  };
+  /// Takes an argument for each parameter.
+  Outcome call(PyObject* function, std::span<PyObject* const> arguments);
 
-  [[nodiscard]] nb::handle function() const { return function_; }
   /// What has been compiled, and what the last call did. For tests.
   [[nodiscard]] nb::dict statistics() const;
   /// Shows the garbage collector what this holds.
   int traverse(visitproc visit, void* arg) const;
 
  private:
-  /// Nothing if the interpreter must run the call.
-  nb::object call_compiled(std::span<PyObject* const> arguments);
-  const Version* find(std::span<PyObject* const> arguments, Inputs& inputs) const;
-  nb::object run(const Version& version, const Inputs& inputs, runtime::Call& call);
-  /// Tells `on_failure`, unless the call was passed an int that compiled code cannot hold.
+  Version* find(PyObject* function, std::span<PyObject* const> arguments, Inputs& inputs) const;
+  /// Null if there are too many.
+  Version* add_version(PyObject* function, std::span<PyObject* const> arguments, Inputs& inputs);
+  /// For a version without an executable.
+  Outcome decline(Version& version, const Inputs& inputs, std::size_t glance);
+  Outcome take_shortcut(std::size_t glance, nb::object plan);
+  [[nodiscard]] bool has_compiled() const;
+  [[nodiscard]] nb::object failure_about(PyObject* function, const std::string& reason) const;
+  /// Tells the owner, unless the call was passed an int that compiled code cannot hold.
   void report(nb::handle failure, const Inputs& inputs);
 
+  /// Nothing if the interpreter must run the call.
+  nb::object run(const Version& version, const Inputs& inputs, runtime::Call& call);
   /// Deals with a call that has not come to an exit. `latest` is the last library call that it made.
   nb::object recover(const Version& version, const Inputs& inputs, runtime::Call& call,
                      const graph::LibraryCall* latest);
 
-  nb::object function_;
-  nb::object on_failure_;
-  bool fast_math_;
-  std::vector<std::unique_ptr<Version>> versions_;
+  Owner owner_;
+  Options options_;
+  std::vector<std::shared_ptr<Version>> versions_;
+  /// The interpreter is right for any call, so one that looks like the last that it ran needs no guards.
+  struct {
+    std::size_t glance = 0;
+    int calls_left = 0;
+    nb::object plan;
+  } shortcut_;
+  ContainerCosts containers_;
+
   std::int64_t last_allocations_ = 0;
   std::int64_t last_shared_launches_ = 0;
   std::int64_t last_saved_bytes_ = 0;

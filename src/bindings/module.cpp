@@ -1,6 +1,7 @@
 // The extension module `plait._core`.
 #include <nanobind/nanobind.h>
 
+#include "bindings/breaks.h"
 #include "bindings/call_analysis.h"
 #include "bindings/dispatcher.h"
 #include "bindings/source_analysis.h"
@@ -8,6 +9,7 @@
 NB_MODULE(_core, module) {
   module.doc() = "Plait's compiler and runtime.";
   plait::bindings::bind_dispatcher(module);
+  plait::bindings::bind_breaks(module);
   plait::bindings::bind_source_analysis(module);
   plait::bindings::bind_call_analysis(module);
 }

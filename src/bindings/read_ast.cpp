@@ -173,6 +173,7 @@ class Reader {
     if (task.node) {
       *task.slot = result_.tree.add(std::move(*task.node));
       if constexpr (std::is_same_v<Node, Stmt>) result_.origins.push_back(task.object);
+      if constexpr (std::is_same_v<Node, Expr>) result_.expr_origins.push_back(task.object);
       open_.erase(task.object.ptr());
       stack_.pop_back();
       return;

@@ -16,7 +16,8 @@ namespace plait::bindings {
 struct Statements {
   syntax::Tree tree;
   syntax::Block block;
-  std::vector<nanobind::object> origins;  ///< The `ast.stmt` behind each `StmtId`.
+  std::vector<nanobind::object> origins;       ///< The `ast.stmt` behind each `StmtId`...
+  std::vector<nanobind::object> expr_origins;  ///< ...and the `ast.expr` behind each `ExprId`.
 };
 
 /// Reads one `ast.stmt`, or a list or tuple of them.

@@ -10,8 +10,7 @@ std::optional<Restart> after_fault(const Version& version, const std::exception_
   try {
     std::rethrow_exception(fault);
   } catch (const graph::Refusal& refusal) {
-    const auto [code, line] = latest->traceback.back();
-    return Restart{failure_at(version.codes.code(code), line, refusal.reason)};
+    return Restart{version.failure_along(latest->traceback, refusal.reason)};
   } catch (const nb::python_error& error) {
     // An interrupt would not come a second time.
     return restart_if(version.restarts.on_raise && error.matches(PyExc_Exception));
@@ -22,7 +21,9 @@ std::optional<Restart> after_fault(const Version& version, const std::exception_
 
 std::optional<Restart> after_exit(const Version& version, const graph::Exit& exit) {
   if (!version.restarts.at(exit)) return std::nullopt;
-  if (exit.reason == graph::Exit::Reason::Refusal) return Restart{version.failure_of(exit)};
+  if (exit.reason == graph::Exit::Reason::Refusal) {
+    return Restart{version.failure_along(exit.traceback, exit.form.type.name)};
+  }
   return Restart{.overflowed = exit.reason == graph::Exit::Reason::IntegerOverflow};
 }
 

@@ -8,6 +8,7 @@
 
 #include "bindings/boxing.h"
 #include "bindings/classes.h"
+#include "bindings/trace.h"
 #include "library/python/dicts.h"
 #include "runtime/tables.h"
 #include "support/error.h"
@@ -180,6 +181,7 @@ class Boxer {
       case Kind::MutableList:
       case Kind::Dict:
       case Kind::Record: return box_reference(slots[1].owner);
+      case Kind::Tuple: return type.handle < 0 ? box_tuple(form, slots) : box_items(form, slots);
       case Kind::Union: {
         nb::object present;
         for_each_item(form, slots, [&](const Form& item, const Slot* own) { present = box(item, own); });
@@ -196,13 +198,22 @@ class Boxer {
     return !is_input(array) && (array.identity() & graph::Object::kOwnsData) != 0;
   }
 
+  /// That which a region gives has null for a variable without a value.
+  nb::object box_tuple(const Form& form, const Slot* slots) {
+    nb::object tuple = checked(PyTuple_New(std::ssize(form.items)));
+    Py_ssize_t next = 0;
+    for_each_item(form, slots, [&](const Form& item, const Slot* own) {
+      PyTuple_SET_ITEM(tuple.ptr(), next++, box(item, own).release().ptr());
+    });
+    return tuple;
+  }
+
   nb::object box_items(const Form& form, const Slot* slots) {
     nb::list items;
     for_each_item(form, slots, [&](const Form& item, const Slot* own) { items.append(box(item, own)); });
     switch (form.type.kind) {
       case Kind::List: return items;
       case Kind::Tuple:
-        if (form.type.handle < 0) return nb::tuple(items);
         return checked(
             PyTuple_Type.tp_new(reinterpret_cast<PyTypeObject*>(version_.handles[form.type.handle].ptr()),
                                 nb::make_tuple(items).ptr(), nullptr));
@@ -235,6 +246,7 @@ class Boxer {
     fields->mem_handler = Py_NewRef(runtime_memory_handler());
     fields->flags |= NPY_ARRAY_OWNDATA;
     heap_.detach(buffer);
+    if (Trace::current() != nullptr) Trace::current()->note_output(array);
     owners_[buffer] = array;
   }
 

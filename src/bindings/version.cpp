@@ -4,7 +4,6 @@
 
 #include "bindings/python_host.h"
 #include "driver/pipeline.h"
-#include "support/error.h"
 
 namespace plait::bindings {
 
@@ -13,9 +12,9 @@ nb::object failure_at(nb::handle code, std::optional<int> line, const std::strin
                         line ? nb::int_(*line) : nb::object(code.attr("co_firstlineno")), reason.c_str());
 }
 
-Version::Version(nb::handle function, std::span<PyObject* const> arguments, Inputs& inputs, bool fast_math,
-                 bool restarts_on_raise)
-    : small_extents(inputs.small_extents()), restarts{restarts_on_raise} {
+Version::Version(nb::handle function, std::span<PyObject* const> arguments, Inputs& inputs,
+                 const Options& options)
+    : small_extents(inputs.small_extents()), restarts{options.restarts_on_raise} {
   inputs.describe_with(&handles);
   graph::Form root;
   std::vector<graph::Form> forms;
@@ -28,12 +27,25 @@ Version::Version(nb::handle function, std::span<PyObject* const> arguments, Inpu
       throw graph::Refusal{"it is a function of a library, which is compiled where it is called"};
     }
     PythonHost host(*this, inputs, arguments);
-    compile(driver::capture(host, root, forms, Log()), inputs, fast_math);
+    const auto unit = options.role == Role::Region ? frontend::Unit::Region : frontend::Unit::Function;
+    frontend::Translated translated = driver::capture(host, root, forms, unit, Log());
+    if (options.role == Role::Entry || driver::is_worth_a_call(translated)) {
+      compile(std::move(translated.program), inputs, options.fast_math);
+      lines = std::move(translated.lines);
+    }
   } catch (const graph::Refusal& refusal) {
-    failure = failure_at(function.attr("__code__"), std::nullopt, refusal.reason);
-  } catch (const Unsupported& error) {
-    failure =
-        nb::make_tuple(checked(PyUnicode_DecodeFSDefault(error.file().c_str())), error.line(), error.what());
+    failure = failure_at(function.attr("__code__"), options.line, refusal.reason);
+  } catch (const frontend::Unsupported& refusal) {
+    culprit = refusal.culprit;
+    failure = refusal.traceback.empty() ? failure_at(function.attr("__code__"), options.line, refusal.reason)
+                                        : failure_along(refusal.traceback, refusal.reason);
+  } catch (const nb::python_error& error) {
+    // Some are no fault of ours, and may not come again.
+    if (!error.matches(PyExc_Exception) || error.matches(PyExc_MemoryError) ||
+        error.matches(PyExc_RecursionError)) {
+      throw;
+    }
+    failure = nb::repr(error.value());
   } catch (const std::logic_error& error) {
     failure = nb::str(error.what());
   }
@@ -57,13 +69,10 @@ void Version::compile(graph::Program program, const Inputs& inputs, bool fast_ma
   executable = driver::compile_for_cpu(std::move(program.function), exits, restarts, not_fused, Log());
 }
 
-nb::object Version::failure_of(const graph::Exit& exit) const {
-  const auto is_users = [&](const ir::Location& at) {
-    return !nb::cast<bool>(ask("is_stand_in_code")(codes.code(at.code)));
-  };
-  const auto blamed = std::find_if(exit.traceback.rbegin(), exit.traceback.rend() - 1, is_users);
-  const auto [code, line] = *blamed;
-  return failure_at(codes.code(code), line, exit.form.type.name);
+nb::object Version::failure_along(std::span<const ir::Location> traceback, const std::string& reason) const {
+  nb::list frames;
+  for (const auto& [code, line] : traceback) frames.append(nb::make_tuple(codes.code(code), line));
+  return ask("blame")(frames, checked(PyUnicode_DecodeUTF8(reason.data(), std::ssize(reason), "replace")));
 }
 
 bool Version::accepts(Inputs& inputs) {

@@ -18,18 +18,30 @@ namespace plait::bindings {
 /// The arguments of an `UnsupportedError`. Without a line, it is about the whole function.
 nb::object failure_at(nb::handle code, std::optional<int> line, const std::string& reason);
 
-struct Version {
+/// What is being compiled: a function that was jitted, one that a break calls, or a region.
+enum class Role : std::uint8_t { Entry, Callee, Region };
+
+struct Options {
+  Role role = Role::Entry;
+  bool is_strict = false;
+  bool fast_math = false;
+  bool restarts_on_raise = false;
+  std::optional<int> line;  ///< Of a region.
+};
+
+struct Version : std::enable_shared_from_this<Version> {
   /// Compiles `function` for the arguments, leaving it, them and all else that it reads in `inputs`. A
-  /// function that cannot be compiled gives a version too, so that it is not tried again.
-  Version(nb::handle function, std::span<PyObject* const> arguments, Inputs& inputs, bool fast_math,
-          bool restarts_on_raise = false);
+  /// function that cannot be compiled gives a version too, so that it is not tried again; as does a part
+  /// that is not worth a call, which has neither an executable nor a failure. A null argument is unbound.
+  Version(nb::handle function, std::span<PyObject* const> arguments, Inputs& inputs, const Options& options);
 
   /// Whether this version serves the function and the arguments in `inputs`. If so, adds the rest of what it
   /// reads.
   bool accepts(Inputs& inputs);
 
-  /// Why the interpreter must run a call that has taken this exit, which is a refusal.
-  [[nodiscard]] nb::object failure_of(const graph::Exit& exit) const;
+  /// The arguments of an `UnsupportedError`, for the innermost of these lines that is the program's own.
+  [[nodiscard]] nb::object failure_along(std::span<const ir::Location> traceback,
+                                         const std::string& reason) const;
 
   Handles handles;
   PythonCodes codes;
@@ -50,6 +62,9 @@ struct Version {
   std::vector<ir::Remark> not_fused;
   /// Without an executable: the arguments of an `UnsupportedError`, or the text of a fault of our own.
   nb::object failure;
+  std::optional<syntax::NodeId> culprit;  ///< Of the failure.
+  nb::object plan;                        ///< Once asked for, what `Owner::split` has answered.
+  std::vector<ir::Location> lines;        ///< Those that were compiled.
 
  private:
   void compile(graph::Program program, const Inputs& inputs, bool fast_math);

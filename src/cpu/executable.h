@@ -32,6 +32,7 @@ class Executable {
   struct CompiledKernel {
     std::vector<ir::Location> launched_from;
     bool vectorized;
+    bool parallel;  ///< Whether threads share it when it is large enough.
   };
   /// One for each version that has been compiled so far.
   [[nodiscard]] std::vector<CompiledKernel> compiled_kernels() const;

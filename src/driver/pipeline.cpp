@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "driver/remarks.h"
-#include "frontend/translate.h"
 #include "graph/passes.h"
 #include "ir/aliases.h"
 #include "ir/dead_code.h"
@@ -32,12 +31,30 @@ void run_pass(const Log& log, ir::Function& function, std::string_view name, For
 
 }  // namespace
 
-graph::Program capture(graph::Host& host, const graph::Form& function, std::span<const graph::Form> arguments,
-                       const Log& log) {
-  graph::Program program;
-  run_pass(log, program.function, "translate", Form::Graph,
-           [&](ir::Function& /*result*/) { program = frontend::translate(host, function, arguments); });
-  return program;
+frontend::Translated capture(graph::Host& host, const graph::Form& function,
+                             std::span<const graph::Form> arguments, frontend::Unit unit, const Log& log) {
+  frontend::Translated translated;
+  run_pass(log, translated.program.function, "translate", Form::Graph, [&](ir::Function& /*result*/) {
+    translated = frontend::translate(host, function, arguments, unit);
+  });
+  return translated;
+}
+
+bool is_worth_a_call(const frontend::Translated& translated) {
+  // The interpreter takes about as long over this many lines of scalar arithmetic as a call does.
+  constexpr std::size_t kMostIdleLines = 8;
+  bool has_loops = false;
+  for_each_statement(translated.program.function.body, [&](const ir::Statement& statement) {
+    const auto* generate = statement.as<ir::Generate>();
+    const auto* assign = statement.as<ir::Assign>();
+    const auto* evaluate = statement.as<ir::Evaluate>();
+    has_loops |= (generate != nullptr && generate->value && !generate->indices.empty()) ||
+                 (assign != nullptr && !assign->indices.empty()) ||
+                 (evaluate != nullptr && !evaluate->value.is(ir::Op::Element)) ||
+                 statement.as<ir::Scan>() != nullptr || statement.as<ir::Loop>() != nullptr ||
+                 statement.as<ir::Invoke>() != nullptr;
+  });
+  return has_loops || translated.lines.size() > kMostIdleLines;
 }
 
 bool writes_parameters(const ir::Function& function) {

@@ -6,6 +6,7 @@
 
 #include "cpu/executable.h"
 #include "driver/restarts.h"
+#include "frontend/translate.h"
 #include "graph/host.h"
 #include "graph/program.h"
 #include "ir/remark.h"
@@ -13,8 +14,11 @@
 namespace plait::driver {
 
 /// The graph of one call. Throws `Unsupported`. The only step that needs the host.
-graph::Program capture(graph::Host& host, const graph::Form& function, std::span<const graph::Form> arguments,
-                       const Log& log);
+frontend::Translated capture(graph::Host& host, const graph::Form& function,
+                             std::span<const graph::Form> arguments, frontend::Unit unit, const Log& log);
+
+/// Whether running it compiled may save more than it costs to leave the interpreter and come back.
+bool is_worth_a_call(const frontend::Translated& translated);
 
 /// Whether a function in the graph form may write to an array that is passed to it.
 bool writes_parameters(const ir::Function& function);

@@ -80,7 +80,7 @@ Object Frame::evaluate(ExprId id) {
   };
   const Detour here(b_, id);
   const Restore site(translation_.site, Translation::Site{code_.number, id});
-  return at_line(expr.position.line, [&] { return std::visit(visitor, expr.node); });
+  return at_node(id, [&] { return std::visit(visitor, expr.node); });
 }
 
 ir::Value Frame::test(ExprId id) {

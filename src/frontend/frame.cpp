@@ -2,7 +2,6 @@
 #include "frontend/frame.h"
 
 #include <algorithm>
-#include <ranges>
 #include <utility>
 
 #include "library/convert.h"
@@ -48,12 +47,6 @@ Objects unpack_around(Builder& b, const Object& iterable, int star, int count) {
   return items;
 }
 
-/// Whether it is Plait's own Python, whose lines would mean nothing to the user.
-bool is_stand_in(const syntax::Definition& definition) {
-  return definition.file.ends_with("/plait/_stand_ins.py") ||
-         definition.file.ends_with("/plait/_containers.py");
-}
-
 bool is_kept(const Object& object) { return object.is(Kind::Facade) && object.type.name == kKept; }
 
 }  // namespace
@@ -78,12 +71,9 @@ void Frame::run_generator(const Objects& arguments, const Object& state, const B
 }
 
 void Frame::report(const graph::Refusal& refusal, int line) const {
-  ir::Location blamed{code_.number, line};
-  syntax::Codes& codes = b_.host().codes();
-  for (const ir::Location& caller : b_.callers | std::views::reverse) {
-    if (is_stand_in(codes.definition(blamed.code))) blamed = caller;
-  }
-  throw Unsupported(codes.definition(blamed.code).file, blamed.line, refusal.reason);
+  std::vector<ir::Location> traceback = b_.callers;
+  traceback.push_back({code_.number, line});
+  throw Unsupported{refusal.reason, std::move(traceback), translation_.culprit};
 }
 
 bool Frame::is_global(const std::string& name) const {
@@ -104,7 +94,9 @@ Object Frame::read(const std::string& name, bool only_looks) {
   if (object.is(Kind::Cell)) object = b_.memory().load(object, graph::Field::head());
   if (object.is(Kind::Opaque)) refuse("'", name, "' is ", object.type.name, ", which is not compiled");
   object = library::bound_or(b_, object, [&]() -> Object {
-    const bool is_free = std::ranges::count(code_.definition.free_variables, name) != 0;
+    // A region has the cells of its function's own variables.
+    const bool is_free =
+        std::ranges::count(code_.definition.free_variables, name) != 0 && !translation_.is_region(code_);
     b_.raise(is_free ? "NameError" : "UnboundLocalError", "cannot access ", is_free ? "free" : "local",
              " variable '", name, "' where it is not associated with a value");
   });

@@ -57,6 +57,12 @@ class Frame {
       report(refusal, line);
     }
   }
+  /// Does `work` as the translation of a node, which is to blame if it is refused.
+  template <class Id>
+  auto at_node(Id id, const auto& work) {
+    const Restore culprit(translation_.culprit, translation_.culprit_at(code_, id));
+    return at_line(tree_[id].position.line, work);
+  }
   [[noreturn]] void report(const graph::Refusal& refusal, int line) const;
 
   // Variables (frame.cpp).
@@ -104,6 +110,8 @@ class Frame {
   bool attempt(StmtId id, bool may_fail, const std::function<void()>& build);
   void go_to_unless(ir::Value condition, Destination destination);
   [[noreturn]] void give_back(const Object& result);
+  /// What a region gives at its end: see `Unit::Region`.
+  Object outputs_of_region(const syntax::Tuple& variables);
   [[noreturn]] void raise(const Object& exception);
 
   // Expressions (expressions.cpp).

@@ -46,7 +46,7 @@ void Frame::execute(StmtId id, const Node& statement) {
 
 void Frame::execute(const syntax::Block& block) {
   for (const StmtId id : block) {
-    at_line(tree_[id].position.line, [&] {
+    at_node(id, [&] {
       translation_.count_statement();
       const Detour here(b_, id);
       std::visit([&](const auto& statement) { execute(id, statement); }, tree_[id].node);
@@ -254,8 +254,24 @@ void Frame::give_back(const Object& result) {
   throw graph::PathEnded();
 }
 
-void Frame::execute(StmtId /*id*/, const syntax::Return& statement) {
-  give_back(statement.value ? evaluate(*statement.value) : Object::none());
+Object Frame::outputs_of_region(const syntax::Tuple& variables) {
+  Objects outputs{Object::of(Kind::Unbound)};
+  for (const ExprId variable : variables.elts) {
+    outputs.push_back(slot(tree_[variable].as<syntax::Name>()->id));
+    at_node(variable, [&] {
+      for_each_object(outputs.back(), [](const Object& item) { require_python_form(item.type); });
+    });
+  }
+  return Object::tuple(std::move(outputs));
+}
+
+void Frame::execute(StmtId id, const syntax::Return& statement) {
+  const bool in_region = translation_.is_region(code_);
+  if (in_region && id == code_.definition.syntax.def().body.back()) {
+    give_back(outputs_of_region(*tree_[*statement.value].as<syntax::Tuple>()));
+  }
+  const Object result = statement.value ? evaluate(*statement.value) : Object::none();
+  give_back(in_region ? Object::tuple({result}) : result);
 }
 
 void Frame::raise(const Object& exception) {

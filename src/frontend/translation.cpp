@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "frontend/frame.h"
-#include "frontend/translate.h"
 #include "graph/memory.h"
 
 namespace plait::frontend {
@@ -117,7 +116,8 @@ syntax::NameSet names_within(const syntax::Tree& tree, syntax::NodeId node) {
   return names;
 }
 
-Translation::Translation(Builder& builder) : b_(builder), procedures_(builder) {
+Translation::Translation(Builder& builder, int root, Unit unit)
+    : b_(builder), root_(root), unit_(unit), procedures_(builder) {
   b_.interpret = [this](const Object& callee, const Call& arguments) { return call(callee, arguments); };
   b_.exhaust = [this](const Object& generator, const Object& state, const Builder::Step& step) {
     return exhaust(generator, state, step);
@@ -143,18 +143,26 @@ const Code& Translation::code(int number) {
 }
 
 void Translation::count_statement() {
+  lines_.emplace(b_.writer().location.code, b_.writer().location.line);
   if (++statements_ > kMaxStatements) refuse("the function is too large once its calls are inlined");
 }
 
-graph::Program translate(graph::Host& host, const graph::Form& function,
-                         std::span<const graph::Form> arguments) {
+std::vector<ir::Location> Translation::lines() const {
+  std::vector<ir::Location> lines;
+  for (const auto& [code, line] : lines_) lines.push_back({code, line});
+  return lines;
+}
+
+Translated translate(graph::Host& host, const graph::Form& function, std::span<const graph::Form> arguments,
+                     Unit unit) try {
   graph::Program program;
   Builder builder(host, program);
-  Translation translation(builder);
+  const int number = host.code_of(function.type.handle);
+  Translation translation(builder, number, unit);
   const Object root = builder.parameter(function);
   Objects parameters;
   for (const graph::Form& form : arguments) parameters.push_back(builder.parameter(form));
-  const Code& code = translation.code(host.code_of(root.type.handle));
+  const Code& code = translation.code(number);
   if (code.is_generator) {
     refuse(code.definition.name, "() is a generator, which is compiled only where compiled code consumes it");
   }
@@ -168,9 +176,11 @@ graph::Program translate(graph::Host& host, const graph::Form& function,
     }
     builder.memory().for_each_escaping(std::move(results),
                                        [](const graph::Form& form) { require_python_form(form.type); });
-    return program;
+    return {std::move(program), translation.lines()};
   }
   internal_error("a path of the function has no end");
+} catch (const graph::Refusal& refusal) {
+  throw Unsupported{refusal.reason};
 }
 
 }  // namespace plait::frontend

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "frontend/translate.h"
 #include "graph/procedures.h"
 #include "syntax/liveness.h"
 
@@ -48,15 +49,23 @@ class Detour {
 
 class Translation {
  public:
-  explicit Translation(Builder& builder);
+  Translation(Builder& builder, int root, Unit unit);
 
   [[nodiscard]] Builder& builder() const { return b_; }
   /// Refuses code that has no source, and coroutines.
   const Code& code(int number);
   /// What has been learnt of the loop at the end of the present route.
   Builder::Widening& widening() { return widenings_[{procedures_.present(), b_.route}]; }
-  /// Refuses once inlining and unrolling have made too many statements.
+  /// Notes the present line. Refuses once inlining and unrolling have made too many statements.
   void count_statement();
+  [[nodiscard]] std::vector<ir::Location> lines() const;
+  [[nodiscard]] bool is_region(const Code& code) const {
+    return unit_ == Unit::Region && code.number == root_;
+  }
+  /// The culprit of a refusal, should one come while this node of `code` is being translated.
+  [[nodiscard]] std::optional<syntax::NodeId> culprit_at(const Code& code, syntax::NodeId node) const {
+    return code.number == root_ ? node : culprit;
+  }
   void finish() { procedures_.finish(); }
 
   /// The expression that is being evaluated, which the call analysis takes for the site of any call.
@@ -64,6 +73,7 @@ class Translation {
     int code = 0;
     ExprId expr{};
   } site;
+  std::optional<syntax::NodeId> culprit;
 
  private:
   // Calls (calls.cpp).
@@ -81,6 +91,9 @@ class Translation {
   Object call_inlined(const Object& callee, const Code& code, const Objects& arguments);
 
   Builder& b_;
+  int root_;
+  Unit unit_;
+  std::set<std::pair<int, int>> lines_;  ///< Each with its code.
   graph::Procedures procedures_;
   std::map<int, Code> codes_;
   std::map<std::pair<int, Builder::Route>, Builder::Widening> widenings_;

@@ -21,12 +21,12 @@ _HEAP_TYPE = 1 << 9
 
 def is_outside_libraries(function: FunctionType) -> bool:
     """Whether a function is neither of the standard library nor of NumPy."""
-    return _home(_file_of(function)) != "library"
+    return home_of(_file_of(function)) != "library"
 
 
 def is_outside_packages(function: FunctionType) -> bool:
     """Whether it is of no other installed package either."""
-    return _home(_file_of(function)) == "program"
+    return home_of(_file_of(function)) == "program"
 
 
 def _file_of(function: FunctionType) -> str:
@@ -42,7 +42,7 @@ def _file_of(function: FunctionType) -> str:
 
 
 @functools.lru_cache(maxsize=1024)
-def _home(file: str) -> str:
+def home_of(file: str) -> str:
     if file.startswith((_NUMPY, "<frozen ")):
         return "library"
     if not {"site-packages", "dist-packages"}.isdisjoint(file.split(os.sep)):

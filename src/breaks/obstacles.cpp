@@ -1,0 +1,84 @@
+// What ties a function's code and variables to its own frame.
+#include "breaks/nodes.h"
+#include "support/text.h"
+#include "syntax/scopes.h"
+
+namespace plait::breaks {
+namespace {
+
+using namespace syntax;  // NOLINT(google-build-using-namespace): this names much of the grammar.
+
+/// Whether a call is of something that reads its caller's variables by name, as `locals` does, or pandas's
+/// `query` and NumExpr's `evaluate`. The name decides, since a wrong "yes" costs only some speed.
+bool looks_at_frame(const Tree& tree, NodeId node) {
+  static const NameSet always{"_getframe", "breakpoint", "currentframe", "eval",     "evaluate",
+                              "exec",      "locals",     "query",        "set_trace"};
+  const auto* call = as<Call>(tree, node);
+  if (call == nullptr) return false;
+  if (const auto* attribute = tree[call->func].as<Attribute>()) return always.contains(attribute->attr);
+  const auto* name = tree[call->func].as<Name>();
+  return name != nullptr &&
+         (always.contains(name->id) || (call->args.empty() && (name->id == "vars" || name->id == "dir")));
+}
+
+bool suspends(const Tree& tree, NodeId node) {
+  const auto is_async = [](const auto& any) {
+    if constexpr (requires { any.generators; }) {
+      return std::ranges::any_of(any.generators, &Comprehension::is_async);
+    } else if constexpr (requires { any.is_async; }) {
+      return any.is_async;
+    }
+    return false;
+  };
+  return is<Yield, YieldFrom, Await>(tree, node) ||
+         (!is<FunctionDef>(tree, node) &&
+          std::visit([&](auto id) { return std::visit(is_async, tree[id].node); }, node));
+}
+
+std::vector<NodeId> nodes_of_body(const Function& function) {
+  std::vector<NodeId> nodes;
+  for (const StmtId statement : function.def().body) {
+    std::ranges::copy(own_nodes(function.tree, statement), std::back_inserter(nodes));
+  }
+  return nodes;
+}
+
+}  // namespace
+
+Variables find_variables(const Function& function, const NameSet& free) {
+  const ScopeFacts facts = resolve_scopes(function.tree, function.root, {});
+  Variables variables{.plain = facts.locals, .shared = free};
+  for (const auto& [node, captures] : facts.closures) {
+    for (const std::string& name : captures.free) {
+      if (variables.plain.erase(name) != 0) variables.shared.insert(name);
+    }
+  }
+  const auto looks = [&](NodeId node) { return looks_at_frame(function.tree, node); };
+  if (std::ranges::any_of(nodes_of_body(function), looks)) variables.watched = variables.plain;
+  return variables;
+}
+
+std::vector<Obstacle> find_obstacles(const Function& function) {
+  const Tree& tree = function.tree;
+  std::vector<Obstacle> obstacles;
+  std::set<NodeId> guarded;
+  for (const NodeId node : nodes_of_body(function)) {
+    if (is<Try, With>(tree, node) || guarded.contains(node)) {
+      std::ranges::copy(own_children(tree, node), std::inserter(guarded, guarded.end()));
+    }
+    if (looks_at_frame(tree, node)) {
+      obstacles.push_back({node, "this call may read the function's variables by name"});
+    } else if (suspends(tree, node)) {
+      const ExprId* expr = std::get_if<ExprId>(&node);
+      obstacles.push_back(
+          {node, cat(expr != nullptr ? describe(tree[*expr]) : describe(tree[std::get<StmtId>(node)]),
+                     " suspends the function")});
+    } else if (is<Return>(tree, node) && guarded.contains(node)) {
+      // More code may run after it, and a region that returns gives back no variables.
+      obstacles.push_back({node, ""});
+    }
+  }
+  return obstacles;
+}
+
+}  // namespace plait::breaks

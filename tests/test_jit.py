@@ -134,9 +134,11 @@ def f(a):
 """
 
 
-def test_falls_back_with_one_warning_that_names_line_and_cause(capsys):
-    jitted, a = plait.jit(define(UNSUPPORTED)), np.zeros(2)
-    with pytest.warns(plait.FallbackWarning, match=r":3: .*print") as caught:
+def test_a_function_without_source_that_needs_a_break_falls_back_with_one_warning(capsys):
+    function, a = define(UNSUPPORTED), np.zeros(2)
+    del linecache.cache[function.__code__.co_filename]
+    jitted = plait.jit(function)
+    with pytest.warns(plait.FallbackWarning, match="source") as caught:
         jitted(a)
         jitted(a.astype(np.float32))
     assert (len(caught), caught[0].filename) == (1, __file__)

@@ -2,6 +2,7 @@
 
 from plait import analysis
 from plait._errors import CompilerBugWarning, FallbackWarning, UnsupportedError
+from plait._explain import explain
 from plait._jit import get_num_threads, jit, set_num_threads
 from plait._verify import verify
 
@@ -10,6 +11,7 @@ __all__ = [
     "FallbackWarning",
     "UnsupportedError",
     "analysis",
+    "explain",
     "get_num_threads",
     "jit",
     "set_num_threads",

@@ -36,4 +36,4 @@ def blame(traceback: Sequence[tuple[CodeType, int]], reason: str) -> Failure:
     code, line = traceback[last]
     if libraries := [inner for inner, _ in traceback[last + 1 :] if not is_stand_in_code(inner)]:
         reason = f"{libraries[0].co_qualname}() is not compiled: within it, {reason}"
-    return code.co_filename, line, reason
+    return code.co_filename, line, reason.removeprefix("builtins.")

@@ -129,6 +129,8 @@ def holds_constants(owner: object) -> bool:
 def remake_partial(
     sort: str, callee: Any, arguments: Sequence[object], keywords: Sequence[str], values: Sequence[object]
 ) -> object:
+    if sort == "method" and isinstance(callee, types.FunctionType) and is_stand_in_code(callee.__code__):
+        return getattr(arguments[0], callee.__name__)  # Of the real set or queue.
     if sort == "method":
         return types.MethodType(callee, *arguments)
     return functools.partial(callee, *arguments, **dict(zip(keywords, values, strict=True)))

@@ -22,11 +22,17 @@ def _compile(fn: Any, strict: bool, fastmath: bool) -> Any:
         raise TypeError(f"jit needs a function, not {type(fn).__name__!r}; its options are keywords")
     if os.environ.get("PLAIT_DISABLE", "0") not in ("", "0"):
         return fn
+    return dispatcher_for(fn, strict=strict, fastmath=fastmath)
 
+
+def dispatcher_for(fn: Any, *, strict: bool = False, fastmath: bool = False, warns: bool = True) -> Any:
+    """Without ``warns``, it gives no `FallbackWarning`."""
     function = _core.without_jit(fn)
-    entry = Entry(Family(function, strict=strict, fast_math=fastmath))
+    entry = Entry(Family(function, strict=strict, fast_math=fastmath, warns=warns))
     if isinstance(function, FunctionType):
-        return functools.update_wrapper(_core.make_dispatcher(function, entry, strict, fastmath), function)
+        # With these, `inspect` sees whether it is a generator or a coroutine.
+        copied = (*functools.WRAPPER_ASSIGNMENTS, "__code__", "__defaults__", "__kwdefaults__")
+        return functools.update_wrapper(_core.make_dispatcher(function, entry, strict, fastmath), function, copied)
 
     @functools.wraps(function, updated=())
     def uncompiled(*args: Any, **kwargs: Any) -> Any:

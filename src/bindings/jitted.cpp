@@ -223,7 +223,7 @@ nb::dict Jitted::statistics() const {
   nb::list kernels;
   nb::list not_fused;
   for (const auto& version : versions_) {
-    for (const auto& [locations, reason] : version->not_fused) {
+    for (const auto& [locations, reason] : version->remarks.not_fused) {
       nb::list lines;
       for (const ir::Location& location : locations) lines.append(location.line);
       nb::dict remark;
@@ -232,12 +232,12 @@ nb::dict Jitted::statistics() const {
       not_fused.append(remark);
     }
     if (version->executable == nullptr) continue;
-    for (const auto& [launched_from, vectorized, parallel] : version->executable->compiled_kernels()) {
+    for (const auto& compiled : version->executable->compiled_kernels()) {
       nb::list lines;
-      for (const ir::Location& location : launched_from) lines.append(location.line);
+      for (const ir::Location& location : compiled.launched_from) lines.append(location.line);
       nb::dict kernel;
       kernel["lines"] = lines;
-      kernel["vectorized"] = vectorized;
+      kernel["vectorized"] = compiled.vectorized;
       kernels.append(kernel);
     }
   }
@@ -245,7 +245,7 @@ nb::dict Jitted::statistics() const {
   statistics["versions"] = versions_.size();
   statistics["kernels"] = kernels;
   statistics["not_fused"] = not_fused;
-  statistics["fast_math"] = fast_math_;
+  statistics["fast_math"] = options_.fast_math;
   statistics["allocations"] = last_allocations_;
   statistics["threaded_launches"] = last_shared_launches_;
   statistics["saved_bytes"] = last_saved_bytes_;

@@ -1,6 +1,7 @@
 #include "bindings/trace.h"
 
 #include <algorithm>
+#include <map>
 
 namespace plait::bindings {
 namespace {
@@ -11,6 +12,19 @@ nb::list places_of(const Version& version, std::span<const ir::Location> locatio
     if (code >= 0) places.append(nb::make_tuple(version.codes.code(code), line));
   }
   return places;
+}
+
+/// These lines, and all whose work has been fused into theirs.
+std::vector<ir::Location> with_fused(std::vector<ir::Location> lines, std::span<const ir::Fusion> fusions) {
+  const auto is_at = [](ir::Location place) {
+    return [=](ir::Location other) { return other.code == place.code && other.line == place.line; };
+  };
+  for (std::size_t k = 0; k < lines.size(); ++k) {
+    for (const auto& [from, into] : fusions) {
+      if (is_at(into)(lines[k]) && std::ranges::none_of(lines, is_at(from))) lines.push_back(from);
+    }
+  }
+  return lines;
 }
 
 }  // namespace
@@ -32,8 +46,15 @@ nb::dict Trace::describe() const {
   nb::list not_fused;
   for (const auto& version : versions_) {
     lines.extend(places_of(*version, version->lines));
-    for (const auto& [launched_from, vectorized, parallel] : version->executable->compiled_kernels()) {
-      kernels.append(nb::make_tuple(places_of(*version, launched_from), parallel, vectorized));
+    // Of the versions of one kernel, the latest.
+    std::map<std::size_t, cpu::Executable::CompiledKernel> latest;
+    for (const auto& kernel : version->executable->compiled_kernels()) latest[kernel.number] = kernel;
+    for (const auto& [number, kernel] : latest) {
+      const std::vector<ir::Location> fused = with_fused(kernel.launched_from, version->remarks.fusions);
+      kernels.append(nb::make_tuple(places_of(*version, fused), kernel.parallel, kernel.vectorized));
+    }
+    for (const auto& [locations, reason] : version->remarks.not_fused) {
+      not_fused.append(nb::make_tuple(places_of(*version, locations), reason.c_str()));
     }
     for (const graph::LibraryCall& call : version->library_calls) {
       library_calls.append(nb::make_tuple(places_of(*version, call.traceback), call.name.c_str()));

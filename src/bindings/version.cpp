@@ -66,7 +66,7 @@ void Version::compile(graph::Program program, const Inputs& inputs, bool fast_ma
   exits = std::move(program.exits);
   library_calls = std::move(program.library_calls);
   const nb::gil_scoped_release others_may_run;
-  executable = driver::compile_for_cpu(std::move(program.function), exits, restarts, not_fused, Log());
+  executable = driver::compile_for_cpu(std::move(program.function), exits, restarts, remarks, Log());
 }
 
 nb::object Version::failure_along(std::span<const ir::Location> traceback, const std::string& reason) const {

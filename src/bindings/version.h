@@ -59,7 +59,7 @@ struct Version : std::enable_shared_from_this<Version> {
   std::vector<graph::Exit> exits;
   std::vector<graph::LibraryCall> library_calls;
   graph::Layout layout;
-  std::vector<ir::Remark> not_fused;
+  ir::Remarks remarks;
   /// Without an executable: the arguments of an `UnsupportedError`, or the text of a fault of our own.
   nb::object failure;
   std::optional<syntax::NodeId> culprit;  ///< Of the failure.

@@ -21,6 +21,12 @@ bool looks_at_frame(const Tree& tree, NodeId node) {
          (always.contains(name->id) || (call->args.empty() && (name->id == "vars" || name->id == "dir")));
 }
 
+/// Whether a call counts frames, as `warnings.warn` may. A region that is cut while it runs adds one.
+bool counts_frames(const Tree& tree, NodeId node) {
+  const auto* call = as<Call>(tree, node);
+  return call != nullptr && std::ranges::count(call->keywords, "stacklevel", &Keyword::arg) != 0;
+}
+
 bool suspends(const Tree& tree, NodeId node) {
   const auto is_async = [](const auto& any) {
     if constexpr (requires { any.generators; }) {
@@ -68,6 +74,8 @@ std::vector<Obstacle> find_obstacles(const Function& function) {
     }
     if (looks_at_frame(tree, node)) {
       obstacles.push_back({node, "this call may read the function's variables by name"});
+    } else if (counts_frames(tree, node)) {
+      obstacles.push_back({node, "a warning or a log call is not compiled"});
     } else if (suspends(tree, node)) {
       const ExprId* expr = std::get_if<ExprId>(&node);
       obstacles.push_back(

@@ -57,8 +57,8 @@ const runtime::KernelVersion* Executable::compile(std::size_t kernel, std::uint6
     return unit < units.size() ? reinterpret_cast<runtime::KernelCode>(addresses[unit]) : nullptr;
   };
 
-  compiled_.push_back(
-      {kernels_[kernel].launched_from, version.vectorized, static_cast<bool>(kernels_[kernel].shared_index)});
+  compiled_.push_back({kernel, kernels_[kernel].launched_from, version.vectorized,
+                       static_cast<bool>(kernels_[kernel].shared_index)});
   versions_.push_back(
       {speculated, code(0), code(1), most_result_slots(version.body), version.grain, site.newest.load()});
   site.newest.store(&versions_.back(), std::memory_order_release);

@@ -30,6 +30,7 @@ class Executable {
   [[nodiscard]] bool is_brief() const { return brief_; }
 
   struct CompiledKernel {
+    std::size_t number;
     std::vector<ir::Location> launched_from;
     bool vectorized;
     bool parallel;  ///< Whether threads share it when it is large enough.

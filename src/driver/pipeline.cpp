@@ -67,14 +67,14 @@ bool writes_parameters(const ir::Function& function) {
 }
 
 std::unique_ptr<cpu::Executable> compile_for_cpu(ir::Function function, std::span<const graph::Exit> exits,
-                                                 Restarts restarts, std::vector<ir::Remark>& not_fused,
-                                                 const Log& log) {
+                                                 Restarts restarts, ir::Remarks& remarks, const Log& log) {
   const auto run = [&](std::string_view name, Form form, const auto& pass) {
     run_pass(log, function, name, form, pass);
   };
   const auto fuse = [&] {
     run("remove-dead-code", Form::Graph, ir::remove_dead_code);
-    run("fuse-producers", Form::Graph, graph::fuse_producers);
+    run("fuse-producers", Form::Graph,
+        [&](ir::Function& entry) { graph::fuse_producers(entry, remarks.fusions); });
     run("remove-dead-code", Form::Graph, ir::remove_dead_code);
   };
 
@@ -88,10 +88,10 @@ std::unique_ptr<cpu::Executable> compile_for_cpu(ir::Function function, std::spa
   const auto stored = graph::explain_stored_arrays(function);
 
   run("build-loops", Form::Loops, loops::build_loops);
-  run("merge-loops", Form::Loops, loops::merge_loops);
+  run("merge-loops", Form::Loops, [&](ir::Function& entry) { loops::merge_loops(entry, remarks.fusions); });
   // Before references are counted, so that an array that has been merged away is never allocated.
   run("remove-dead-code", Form::Loops, ir::remove_dead_code);
-  not_fused = remarks_on(function, stored);
+  remarks.not_fused = remarks_on(function, stored);
   run("interchange-loops", Form::Loops, loops::interchange_loops);
   // After every pass that moves a write, so that it stands in the way of none.
   run("save-overwritten", Form::Loops, [&](ir::Function& entry) {

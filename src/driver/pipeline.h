@@ -26,7 +26,6 @@ bool writes_parameters(const ir::Function& function);
 /// Optimises a function in the graph form, and compiles it for this processor. A call that ends in one of the
 /// `restarts` leaves in its undo log all that it overwrote.
 std::unique_ptr<cpu::Executable> compile_for_cpu(ir::Function function, std::span<const graph::Exit> exits,
-                                                 Restarts restarts, std::vector<ir::Remark>& not_fused,
-                                                 const Log& log);
+                                                 Restarts restarts, ir::Remarks& remarks, const Log& log);
 
 }  // namespace plait::driver

@@ -116,19 +116,21 @@ class Fuser {
     for (int position = 0; position < timeline_.size(); ++position) survey(position);
   }
 
-  void run() {
+  void run(std::vector<Fusion>& fusions) {
     for (int position = 0; position < timeline_.size(); ++position) {
       const Generate* producer = candidate(position);
       if (producer == nullptr) continue;
       if (!producer->value->reads && cost_of(std::span(&producer->value, 1)) <= kTrivialCost) {
-        substitute_into_readers(position);
+        substitute_into_readers(position, fusions);
       } else {
         estimate_cost(*producer);
       }
     }
     // Readers first: only once they have been fused is it known how many statements really read an array.
     for (int position = timeline_.size() - 1; position >= 0; --position) {
-      if (candidate(position) != nullptr && !obstacle_to(position)) substitute_into_readers(position);
+      if (candidate(position) != nullptr && !obstacle_to(position)) {
+        substitute_into_readers(position, fusions);
+      }
     }
   }
 
@@ -224,7 +226,7 @@ class Fuser {
     return Obstacle{user, reason.value_or(why_needed(timeline_[user], array))};
   }
 
-  void substitute_into_readers(int position) {
+  void substitute_into_readers(int position, std::vector<Fusion>& fusions) {
     const Generate& producer = *candidate(position);
     Rewriter expand([&](Value value) {
       if (!value->reads) return value;
@@ -232,7 +234,10 @@ class Fuser {
       return substitute(producer.value, producer.indices, expand(subscripts_of(value)));
     });
     const std::set<int> readers = std::exchange(readers_[producer.result], {});
-    for (const int reader : readers) rewrite_uses(timeline_[reader], expand);
+    for (const int reader : readers) {
+      rewrite_uses(timeline_[reader], expand);
+      fusions.push_back({timeline_[position].location, timeline_[reader].location});
+    }
     for (const Value input : arrays_in(std::span(&producer.value, 1))) {
       readers_[input].erase(position);
       readers_[input].insert(readers.begin(), readers.end());
@@ -247,7 +252,7 @@ class Fuser {
 
 }  // namespace
 
-void fuse_producers(Function& function) { Fuser(function).run(); }
+void fuse_producers(Function& function, std::vector<Fusion>& fusions) { Fuser(function).run(fusions); }
 
 ValueMap<Remark> explain_stored_arrays(Function& function) {
   ValueMap<Remark> remarks = Fuser(function).explain();

@@ -20,7 +20,7 @@ void purify_updates(ir::Function& function);
 /// Ensures:  every element is computed from the memory that it would have been computed from.
 /// Declines: an array that is written or passed on; one whose inputs may be written before it is read; and
 ///           one whose elements would be computed more than once, unless that is cheaper than loading them.
-void fuse_producers(ir::Function& function);
+void fuse_producers(ir::Function& function, std::vector<ir::Fusion>& fusions);
 
 /// Says why `fuse_producers` has left each new array, but for those that are returned. Changes nothing.
 ir::ValueMap<ir::Remark> explain_stored_arrays(ir::Function& function);

@@ -43,11 +43,11 @@ class Merger {
  public:
   explicit Merger(const Function& function) : aliases_(function) {}
 
-  void merge_within(Block& block, Facts facts) {
+  void merge_within(Block& block, Facts facts, std::vector<Fusion>& fusions) {
     for (auto statement = block.begin(); statement != block.end(); ++statement) {
       if (const auto* check = statement->as<Check>()) facts.assume(check->condition);
-      for (Block* inner : blocks_of(*statement)) merge_within(*inner, facts);
-      while (statement->as<Nest>() != nullptr && absorb_earlier_nest(block, statement, facts)) {
+      for (Block* inner : blocks_of(*statement)) merge_within(*inner, facts, fusions);
+      while (statement->as<Nest>() != nullptr && absorb_earlier_nest(block, statement, facts, fusions)) {
       }
     }
   }
@@ -76,7 +76,8 @@ class Merger {
   }
 
  private:
-  bool absorb_earlier_nest(Block& block, Block::iterator second, const Facts& facts) {
+  bool absorb_earlier_nest(Block& block, Block::iterator second, const Facts& facts,
+                           std::vector<Fusion>& fusions) {
     auto first = second;
     for (int distance = 0; distance < kWindow && first != block.begin(); ++distance) {
       if (!blocks_of(*--first).empty()) return false;
@@ -85,6 +86,7 @@ class Merger {
       Outcome outcome = try_to_merge(first, second, facts);
       if (auto* both = std::get_if<Nest>(&outcome)) {
         second->node = std::move(*both);
+        fusions.push_back({first->location, second->location});
         block.erase(first);
         return true;
       }
@@ -120,8 +122,9 @@ class Merger {
 
   [[nodiscard]] std::optional<Reason> why_not_past(const Statement& nest, const Statement& other) const {
     if (other.as<Invoke>() != nullptr) return "a function that is not inlined is called between the loops";
-    if (mentions(other, results_of(nest)))
+    if (mentions(other, results_of(nest))) {
       return "a total that the first loop computes is needed before the second";
+    }
     const Values written = targets_of(nest);
     const auto is_visible = [&](Value array) { return aliases_.may_be_visible(array); };
     if (may_raise(other) && std::ranges::any_of(written, is_visible)) {
@@ -189,7 +192,9 @@ class Merger {
 
 }  // namespace
 
-void merge_loops(Function& function) { Merger(function).merge_within(function.body, {}); }
+void merge_loops(Function& function, std::vector<Fusion>& fusions) {
+  Merger(function).merge_within(function.body, {}, fusions);
+}
 
 std::vector<Remark> explain_separate_loops(const Function& function) {
   std::vector<Remark> remarks;

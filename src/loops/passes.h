@@ -21,7 +21,7 @@ void build_loops(ir::Function& function);
 /// Ensures:  every read sees the value that it saw before.
 /// Declines: nests with a dependence between different points; and to move a write that the caller could see
 ///           past a check.
-void merge_loops(ir::Function& function);
+void merge_loops(ir::Function& function, std::vector<ir::Fusion>& fusions);
 
 /// Says why `merge_loops` has left apart each two adjacent nests that touch the same array.
 std::vector<ir::Remark> explain_separate_loops(const ir::Function& function);

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from plait import _source
 from plait._breaks import edits
 from plait._breaks.edits import Block
+from plait._errors import Failure
 
 _Node = TypeVar("_Node", bound=ast.AST)
 
@@ -18,12 +19,13 @@ _Node = TypeVar("_Node", bound=ast.AST)
 HOOKS = edits.HIDDEN + "hooks"
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass
 class Origin:
     """The function that is being cut up."""
 
     code: CodeType
     declared_global: Collection[str]
+    breaks: list[Failure] = dataclasses.field(default_factory=list)  # Those found so far.
 
     def compile(
         self, parameters: Sequence[str], free: Collection[str], body: Block, *, is_async: bool = False

@@ -185,6 +185,7 @@ def take_apart(statement: ast.stmt, hoists: Sequence[Hoist], stays: bool) -> tup
         name = temporaries[part] = f"{HIDDEN}t{next(_numbers)}"
         if isinstance(statement, ast.AugAssign) and part is statement.target:
             after.append(placed(ast.Assign([rebuild_within(value, lambda _: None)], load(name)), part))
+            staying.append(after[-1])  # NumPy sees at once if a view is stored into itself.
             value.ctx = ast.Load()
             statement.target = placed(store(name), part)
         if is_test:
@@ -204,4 +205,4 @@ def take_apart(statement: ast.stmt, hoists: Sequence[Hoist], stays: bool) -> tup
         statement.body[:0] = [*before, leave, *after]
         statement.test = placed(ast.Constant(True), statement.test)
         return [statement], [*staying, leave, *leave.body]
-    return [*before, statement, *after], staying + after * stays
+    return [*before, statement, *after], staying + [forget] * stays

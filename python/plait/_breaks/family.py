@@ -10,6 +10,7 @@ from types import CodeType, FunctionType
 from plait import _core, _source
 from plait._blame import is_programs_own
 from plait._breaks.plan import Plan
+from plait._breaks.residual import Residual
 from plait._errors import CompilerBugWarning, Failure, FallbackWarning, UnsupportedError
 from plait._names import is_known_by_name
 
@@ -19,13 +20,13 @@ _OUR_FILES = os.path.dirname(os.path.dirname(__file__)) + os.sep
 class Family:
     """What is shared by all that is compiled on account of one `jit`."""
 
-    def __init__(self, root: object, *, strict: bool, fast_math: bool) -> None:
+    def __init__(self, root: object, *, strict: bool, fast_math: bool, warns: bool) -> None:
         self.strict = strict
         self.fast_math = fast_math
         self.changes = 0  # Grows whenever it may have become better to cut some function otherwise.
         self._root = root
         self._callees: dict[int, tuple[CodeType, Callee]] = {}
-        self._warned: set[object] = set()
+        self._warned = set() if warns else {"declined", "exhausted"}
 
     @property
     def name(self) -> str:
@@ -85,9 +86,9 @@ class Owner:
 
     def __init__(self, family: Family) -> None:
         self.family = family
-        self.plans: dict[tuple[int, int | None, int], Plan] = {}
+        self.plans: dict[tuple[int, int | None, int], Residual] = {}
 
-    def split(self, function: FunctionType, failure: Failure, culprit: int | None, glance: int) -> Plan | None:
+    def split(self, function: FunctionType, failure: Failure, culprit: int | None, glance: int) -> Residual | None:
         """A plan for a function that cannot be compiled whole, shared by the calls that look alike."""
         if self.family.strict or is_known_by_name(function):
             self.declined(failure)
@@ -96,7 +97,7 @@ class Owner:
         if key not in self.plans:
             with self.family.guarding_faults():
                 try:
-                    self.plans[key] = Plan(self.family, function, failure, culprit)
+                    self.plans[key] = Plan(self.family, function, failure, culprit).residual
                 except _source.SourceUnavailable as missing:
                     file, line, reason = failure
                     if "source" not in reason:
@@ -139,7 +140,7 @@ class Callee(Owner):
         self._is_tried = False
         self._is_compiled = False
 
-    def split(self, function: FunctionType, failure: Failure, culprit: int | None, glance: int) -> Plan | None:
+    def split(self, function: FunctionType, failure: Failure, culprit: int | None, glance: int) -> Residual | None:
         self.settled(False)
         return super().split(function, failure, culprit, glance)
 

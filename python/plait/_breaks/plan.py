@@ -23,13 +23,12 @@ _Variables = tuple[set[str], set[str], set[str]]
 
 
 class Plan:
-    """`bind` takes a function that has its code, and gives the one to run instead, or None."""
+    """The statements of one function, in regions and in Python. `residual` runs them."""
 
     def __init__(self, family: "Family", function: FunctionType, failure: Failure, culprit: int | None) -> None:
         code = function.__code__
         definition = _source.read_function(code, function.__globals__)
         self.family = family
-        self.breaks: list[Failure] = []
         self.plain, self.shared, watched = _core.find_variables(definition, set(code.co_freevars))
         # The variables that statements in Python use, and so may have taken the address of.
         self.pinned: set[str] = set()
@@ -42,15 +41,11 @@ class Plan:
         self.origin = codes.Origin(code, declared_global)
 
         obstacles = dict(_core.find_obstacles(self._wrapped(body, set())))
-        self.breaks += [(code.co_filename, node.lineno, why) for node, why in obstacles.items() if why]
+        self.origin.breaks += [(code.co_filename, node.lineno, why) for node, why in obstacles.items() if why]
         culprits = set(obstacles) | (set() if marked in obstacles else self._blame(body, marked, failure))
         self._cut(body, culprits, set(), watched, depth=0)
         is_async = isinstance(definition, ast.AsyncFunctionDef)
-        self._residual = Residual(family, self.origin, body, parameters, code.co_freevars, is_async=is_async)
-        self.bind = self._residual.bind
-
-    def pays(self, visited: set[object]) -> bool:
-        return self._residual.pays(visited)
+        self.residual = Residual(family, self.origin, body, parameters, code.co_freevars, is_async=is_async)
 
     def refine(self, region: "Region", failure: Failure, culprit: ast.AST | None) -> Block:
         """The statements of a region that was refused, cut anew."""
@@ -77,7 +72,7 @@ class Plan:
             return set()
         culprit = _core.widen_culprit(self._wrapped(body, set()), node, (self.plain, self.shared, set()))
         file, _, reason = failure
-        self.breaks.append(failure)
+        self.origin.breaks.append(failure)
         if not isinstance(culprit, ast.Call):
             return {culprit}
         # What is refused twice for one reason is taken to be refused everywhere. That spares a try for each.
@@ -88,7 +83,7 @@ class Plan:
         calls = [node for node in edits.own_nodes(body) if isinstance(node, ast.Call)]
         alike = [call for call in calls if ast.dump(call.func) == callee]
         if failure[:2] == (self.origin.code.co_filename, getattr(node, "lineno", None)):
-            self.breaks += [(file, call.lineno, reason) for call in alike]
+            self.origin.breaks += [(file, call.lineno, reason) for call in alike]
         return {culprit, *alike}
 
     def _cut(self, body: Block, culprits: set[ast.AST], live_after: set[str], watched: set[str], depth: int) -> None:

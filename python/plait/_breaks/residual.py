@@ -75,8 +75,8 @@ class Residual:
         is_async: bool = False,
         moved: Collection[str] | None = None,
     ) -> None:
+        self.origin = origin
         self._family = family
-        self._origin = origin
         self._body = body
         self._free = free
         self._moved = moved
@@ -121,7 +121,7 @@ class Residual:
             return
         self._active, made = active, None
         if active or self._moved is not None:
-            writer = _Writer(set(active), self._origin.code, self._moved)
+            writer = _Writer(set(active), self.origin.code, self._moved)
             body = writer.write(self._body)
             made = self._compile(body)[0], CellType(tuple(writer.hooks))
         self._made, self._last = made, None
@@ -133,7 +133,7 @@ class _Writer:
     def __init__(self, active: set[Piece | Site], original: CodeType, moved: Collection[str] | None) -> None:
         self.hooks: list[object] = []
         self._active = active
-        self._original = original
+        self.original = original
         self._moved = moved
 
     def write(self, block: Block) -> Block:
@@ -159,7 +159,7 @@ class _Writer:
                 value = edits.rebuild(node.value or ast.Constant(None), self._replace)
                 return placed(ast.Return(edits.tuple_of([value])), node)
             case ast.Call(ast.Name("locals" | "vars" | "dir"), [], []):
-                code = self._original
+                code = self.original
                 order = (*code.co_varnames, *code.co_cellvars, *code.co_freevars)
                 hook = self._hook(functools.partial(codes.without_hidden, order))
                 return placed(call(hook, node.func, node), node)

@@ -1,0 +1,98 @@
+"""Times what a call and a break cost beyond the work that they do."""
+
+import textwrap
+import time
+from collections.abc import Callable
+
+import numpy as np
+
+import plait
+
+TRIPS = 20_000
+ROUNDS = 15
+ROW = "{:52}{:>10}"
+
+
+class Tally:
+    """Its `__getattr__` keeps compiled code out, so a call of `note` is a break."""
+
+    def __getattr__(self, name: str) -> None:
+        raise AttributeError(name)
+
+    note = staticmethod(id)
+
+
+def without_a_break(x: np.ndarray, tally: Tally) -> np.ndarray:
+    for _ in range(TRIPS):
+        x *= 0.5
+        x += 1
+    return x
+
+
+def with_a_break(x: np.ndarray, tally: Tally) -> np.ndarray:
+    for k in range(TRIPS):
+        x *= 0.5
+        x += 1
+        tally.note(k)
+    return x
+
+
+def new_arrays_without_a_break(x: np.ndarray, tally: Tally) -> np.ndarray:
+    for _ in range(TRIPS):
+        x = x * 0.5 + 1
+    return x
+
+
+def new_arrays_with_a_break(x: np.ndarray, tally: Tally) -> np.ndarray:
+    for k in range(TRIPS):
+        x = x * 0.5 + 1
+        tally.note(k)
+    return x
+
+
+def only_the_break(x: np.ndarray, tally: Tally) -> None:
+    for k in range(TRIPS):
+        tally.note(k)
+
+
+def nothing_to_compile(text: str) -> str:
+    words = sorted(set(text.lower().split()), key=len)
+    return ", ".join(word.strip(".,").title() for word in words)
+
+
+def best_times(*calls: Callable[[], object]) -> list[float]:
+    """The calls take turns, so that each meets the same noise."""
+    best = [float("inf")] * len(calls)
+    for _ in range(ROUNDS):
+        for k, call in enumerate(calls):
+            start = time.perf_counter()
+            call()
+            best[k] = min(best[k], time.perf_counter() - start)
+    return best
+
+
+def cost_of_a_break(broken: Callable[..., object], whole: Callable[..., object]) -> float:
+    """Seconds a trip, beyond the compiled loop without the break and the Python loop of the break alone."""
+    arguments = np.ones(16), Tally()
+    functions = plait.jit(broken), plait.jit(whole, strict=True), only_the_break
+    both, compiled, python = best_times(*(lambda each=each: each(*arguments) for each in functions))
+    return (both - compiled - python) / TRIPS
+
+
+def speed_with_nothing_to_compile() -> float:
+    text = textwrap.dedent(__doc__ * 4) + " ".join(map(str, range(60)))
+    functions = nothing_to_compile, plait.jit(nothing_to_compile)
+    plain, jitted = best_times(*(lambda each=each: [each(text) for _ in range(2000)] for each in functions))
+    return plain / jitted
+
+
+def report() -> None:
+    in_place = cost_of_a_break(with_a_break, without_a_break)
+    new_arrays = cost_of_a_break(new_arrays_with_a_break, new_arrays_without_a_break)
+    print(ROW.format("A break in a loop that updates an array", f"{in_place * 1e6:.2f} µs"))
+    print(ROW.format("A break in a loop that makes a new array", f"{new_arrays * 1e6:.2f} µs"))
+    print(ROW.format("A function with nothing to compile, against CPython", f"{speed_with_nothing_to_compile():.2f}x"))
+
+
+if __name__ == "__main__":
+    report()

@@ -1,0 +1,53 @@
+"""Calls a function, and reports what became of each of its lines."""
+
+import functools
+from collections.abc import Callable, Sequence
+from types import CodeType, MethodType
+from typing import Any
+
+from plait import _core
+from plait._blame import blame, is_programs_own
+from plait._jit import dispatcher_for
+from plait._report import Break, Kernel, LibraryCall, NotFused, Place, Report
+
+
+def explain(fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Report:
+    """Call a function once, compiled, and report what was compiled, fused and threaded, and what was not.
+
+    The call has its usual effects, and an exception that it raises is passed on.
+
+    Args:
+        fn: A plain function, or a jitted one, whose options and compiled code are then used.
+        *args: Its arguments.
+        **kwargs: Likewise.
+    """
+    if not callable(fn):
+        raise TypeError(f"explain needs a function, not {type(fn).__name__!r}")
+    if isinstance(fn, MethodType):
+        return explain(fn.__func__, fn.__self__, *args, **kwargs)
+    if isinstance(fn, functools.partial):
+        return explain(fn.func, *fn.args, *args, **fn.keywords | kwargs)
+
+    function = _core.without_jit(fn)
+    trace = _core.trace(fn if function is not fn else dispatcher_for(fn, warns=False), args, kwargs)
+    entry: CodeType | None = getattr(function, "__code__", None)
+
+    def own(places: Sequence[tuple[CodeType, int]]) -> list[Place]:
+        kept = ((code, line) for code, line in places if is_programs_own(code, entry or code))
+        return sorted({Place(code.co_filename, line) for code, line in kept})
+
+    failures = [*trace["breaks"], *(failure for plan in trace["plans"] for failure in plan.origin.breaks)]
+    calls = {LibraryCall(Place(*blame(traceback, "")[:2]), name) for traceback, name in trace["library_calls"]}
+    remarks = {NotFused(tuple(own(places)), reason): None for places, reason in trace["not_fused"]}
+    codes = [*filter(None, [entry]), *(plan.origin.code for plan in trace["plans"])]
+    return Report(
+        name=getattr(function, "__qualname__", type(function).__name__),
+        functions=[code for code in codes + [code for code, _ in trace["lines"]] if own([(code, 0)])],
+        compiled=set(own(trace["lines"])),
+        breaks=sorted({Break(Place(file, line), reason) for file, line, reason in failures}),
+        library_calls=sorted(calls),
+        kernels=[Kernel(tuple(own(places)), *facts) for places, *facts in trace["kernels"]],
+        not_fused=[remark for remark in remarks if remark.places],
+        temporaries=trace["temporaries"],
+        cache_hit=not trace["has_compiled"] and bool(trace["lines"]),
+    )

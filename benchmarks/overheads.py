@@ -91,7 +91,11 @@ def report() -> None:
     new_arrays = cost_of_a_break(new_arrays_with_a_break, new_arrays_without_a_break)
     print(ROW.format("A break in a loop that updates an array", f"{in_place * 1e6:.2f} µs"))
     print(ROW.format("A break in a loop that makes a new array", f"{new_arrays * 1e6:.2f} µs"))
-    print(ROW.format("A function with nothing to compile, against CPython", f"{speed_with_nothing_to_compile():.2f}x"))
+    print(
+        ROW.format(
+            "A function with nothing to compile, against CPython", f"{speed_with_nothing_to_compile():.2f}x"
+        )
+    )
 
 
 if __name__ == "__main__":

@@ -46,7 +46,9 @@ class Writer:
     def fill(self, template, depth):
         while "{" in template:
             start = template.index("{")
-            part = getattr(self, {"A": "array", "S": "scalar", "C": "condition", "T": "tag"}[template[start + 1]])
+            part = getattr(
+                self, {"A": "array", "S": "scalar", "C": "condition", "T": "tag"}[template[start + 1]]
+            )
             template = template[:start] + part(depth - 1) + template[start + 3 :]
         return template
 
@@ -58,19 +60,34 @@ class Writer:
         if depth <= 0:
             return self.pick("a", "b", "a", "b", "c", "box.v")
         options = ["({A} + {A})", "({A} * {S})", "np.minimum({A}, {S})", "note({T}, {A})", "pure({A}, {S})"]
-        options += ["{A}[::-1]", "({A} if {C} else {A})", "({A} - 1).clip(-9, {S})", "np.maximum(*[{A}, {A}])"]
+        options += [
+            "{A}[::-1]",
+            "({A} if {C} else {A})",
+            "({A} - 1).clip(-9, {S})",
+            "np.maximum(*[{A}, {A}])",
+        ]
         return self.fill(self.pick(*options, "a", "b"), depth)
 
     def scalar(self, depth):
         if depth <= 0:
             return self.pick("s", "t", "G", "2.0", "u", "s", "t")
-        options = ["({S} - {S})", "{A}.max()", "note({T}, {S})", "bump(a)", "touch(b)", "{A}[n]", "(t := {S})"]
+        options = [
+            "({S} - {S})",
+            "{A}.max()",
+            "note({T}, {S})",
+            "bump(a)",
+            "touch(b)",
+            "{A}[n]",
+            "(t := {S})",
+        ]
         options += ["({S} or {S})", "len(str(n * 5))", "max([{S} for _ in range(2)])", "peek()", "a[0]"]
         template = self.pick(*options)
         return self.fill(template, 1 if "for" in template else depth)
 
     def condition(self, depth):
-        return self.fill(self.pick("{S} > {S}", "({C} and {C})", "0 < {S} < {S}", "n % 2") if depth > 0 else "s > t", depth)
+        return self.fill(
+            self.pick("{S} > {S}", "({C} and {C})", "0 < {S} < {S}", "n % 2") if depth > 0 else "s > t", depth
+        )
 
     def block(self, depth, in_loop):
         lines = []
@@ -79,8 +96,24 @@ class Writer:
         return ["    " + line for line in lines]
 
     def statement(self, depth, in_loop):
-        simple = ["a = {A}", "b = {A}", "c = {A}", "s = {S}", "u = {S}", "a += {A}", "b[1:] -= {S}", "b[n] += {S}"]
-        simple += ["s += {S}", "box.v = {A}", "box.v += {S}", "print(np.round({A}, 6))", "n += 1", "s, t = {S}, {S}"]
+        simple = [
+            "a = {A}",
+            "b = {A}",
+            "c = {A}",
+            "s = {S}",
+            "u = {S}",
+            "a += {A}",
+            "b[1:] -= {S}",
+            "b[n] += {S}",
+        ]
+        simple += [
+            "s += {S}",
+            "box.v = {A}",
+            "box.v += {S}",
+            "print(np.round({A}, 6))",
+            "n += 1",
+            "s, t = {S}, {S}",
+        ]
         simple += ["G = {S}", "G += {S}", "if {C}: return {A}", "if {C}: del u"]
         simple += ["if {C}: break", "if {C}: continue"] * in_loop
         if depth == 0 or self.random.random() < 0.6:
@@ -88,9 +121,19 @@ class Writer:
         inner = depth - 1
         match self.pick("if", "for", "while", "try", "finally", "with"):
             case "if":
-                return [self.fill("if {C}:", 3), *self.block(inner, in_loop), "else:", *self.block(inner, in_loop)]
+                return [
+                    self.fill("if {C}:", 3),
+                    *self.block(inner, in_loop),
+                    "else:",
+                    *self.block(inner, in_loop),
+                ]
             case "for":
-                return ["for n in range(n % 3, 3):", *self.block(inner, True), "else:", *self.block(0, in_loop)]
+                return [
+                    "for n in range(n % 3, 3):",
+                    *self.block(inner, True),
+                    "else:",
+                    *self.block(0, in_loop),
+                ]
             case "while":
                 header = self.fill("while ({A}.min() < 1e6) & (fuel > 0):", 2)
                 return [header, "    fuel -= 1", *self.block(inner, True)]
@@ -104,7 +147,11 @@ class Writer:
     def program(self):
         start = ["global G", "G, t, u, c, fuel, box = 1.0, 0.5, 0.25, a + b, 3, Box()", "box.v = b * 2"]
         start.append(self.pick("peek = lambda: s", "peek = float"))
-        body = [*start, *(line for _ in range(4) for line in self.statement(2, False)), "return a, c, s, t, G, box"]
+        body = [
+            *start,
+            *(line for _ in range(4) for line in self.statement(2, False)),
+            "return a, c, s, t, G, box",
+        ]
         return PRELUDE + "def f(a, b, s, n):\n" + "".join(f"    {line}\n" for line in body)
 
 

@@ -28,7 +28,7 @@ class Opaque:
 
 
 def agree(source, *args, **names):
-    """Asserts that the first call and the later ones do as the interpreter does. Gives the last one's report."""
+    """Asserts that the first call and the later ones do as the interpreter does. Gives a report."""
     function = define(source, Opaque=Opaque, **names)
     jitted = plait.jit(function)
     want = conform.observe(function, lambda: clone(args))

@@ -386,8 +386,9 @@ def test_what_has_no_python_form_is_not_handed_back():
         options.callback = lambda: 1
 
     options = types.SimpleNamespace()
-    with pytest.warns(plait.FallbackWarning, match="stored for the caller"):
-        plait.jit(run)(options)
+    with pytest.raises(plait.UnsupportedError, match="stored for the caller"):
+        plait.jit(run, strict=True)(options)
+    plait.jit(run)(options)
     assert options.callback() == 1
 
 

@@ -21,7 +21,7 @@ F = fractions.Fraction
 
 
 def load(name, *, jitted):
-    """A fresh copy of a module, without its C accelerator; with `jit` on every function and method, or none."""
+    """A fresh copy of a module, without its C accelerator, and perhaps with `jit` on every function."""
     spec = importlib.util.find_spec(name)
     module = importlib.util.module_from_spec(spec)
     with pytest.MonkeyPatch.context() as patch:
@@ -37,7 +37,14 @@ def load(name, *, jitted):
 
 
 def use_statistics(m):
-    for data in (DATA, [1, 2, 4, 4, 9], [F(1, 3), F(5, 7), F(2)], [decimal.Decimal("1.5")] * 3, [], ["a", "b"]):
+    for data in (
+        DATA,
+        [1, 2, 4, 4, 9],
+        [F(1, 3), F(5, 7), F(2)],
+        [decimal.Decimal("1.5")] * 3,
+        [],
+        ["a", "b"],
+    ):
         for name in ("mean", "fmean", "geometric_mean", "harmonic_mean", "median", "median_low", "mode"):
             yield getattr(m, name), data
         for name in ("median_grouped", "multimode", "quantiles", "pstdev", "pvariance", "stdev", "variance"):
@@ -53,7 +60,15 @@ def use_statistics(m):
 def use_fractions(m):
     for text in ("3/7", " -1.25e3 ", "1/0", "nonsense"):
         yield m.Fraction, text
-    values = [m.Fraction(3, 7), m.Fraction(-(10**30), 3**40), m.Fraction(2**62, 3), m.Fraction(0.1), 5, 0, 2.5]
+    values = [
+        m.Fraction(3, 7),
+        m.Fraction(-(10**30), 3**40),
+        m.Fraction(2**62, 3),
+        m.Fraction(0.1),
+        5,
+        0,
+        2.5,
+    ]
     for a, b in itertools.product(values[:4], values):
         for name in ("add", "rsub", "mul", "truediv", "floordiv", "mod", "lt", "eq"):
             yield getattr(a, f"__{name}__"), b
@@ -64,13 +79,21 @@ def use_fractions(m):
 
 
 def use_heapq(m):
-    for items in (random.Random(1).choices(range(99), k=400), DATA, [(2, "b"), (1, "z"), (2, "a")], [1, "a"], []):
+    for items in (
+        random.Random(1).choices(range(99), k=400),
+        DATA,
+        [(2, "b"), (1, "z"), (2, "a")],
+        [1, "a"],
+        [],
+    ):
         heap = list(items)
         yield m.heapify, heap
         for item in items[:6]:
             yield from ((function, heap, item) for function in (m.heappush, m.heappushpop, m.heapreplace))
         yield from [(m.heappop, heap)] * 8
-        yield from ((function, 3, items, key) for function in (m.nlargest, m.nsmallest) for key in (None, str))
+        yield from (
+            (function, 3, items, key) for function in (m.nlargest, m.nsmallest) for key in (None, str)
+        )
     yield m.merge, [1, 4, 9], range(5), iter([2.5])
 
 
@@ -86,7 +109,9 @@ def use_difflib(m):
     yield from ((function, OLD, NEW) for function in (m.unified_diff, m.context_diff, m.ndiff))
     yield m.get_close_matches, "hasy", NEW
     matcher = m.SequenceMatcher(None, TEXT, " ".join(NEW))
-    yield from ((getattr(matcher, name),) for name in ("get_opcodes", "ratio", "quick_ratio", "get_grouped_opcodes"))
+    yield from (
+        (getattr(matcher, name),) for name in ("get_opcodes", "ratio", "quick_ratio", "get_grouped_opcodes")
+    )
     yield m.HtmlDiff(wrapcolumn=6).make_table, OLD, NEW
 
 
@@ -114,4 +139,7 @@ def test_a_module_gives_the_same_results_with_jit_on_every_function(name):
         got = list(outcomes(use(module)))
 
     assert got == list(outcomes(use(load(name, jitted=False))))
-    assert any(_core.without_jit(member) is not member for member in vars(module).values()) or name == "fractions"
+    assert (
+        any(_core.without_jit(member) is not member for member in vars(module).values())
+        or name == "fractions"
+    )

@@ -26,7 +26,9 @@ def is_programs_own(code: CodeType, entry: CodeType) -> bool:
     """Whether code is of no library, or else of the same one as the jitted function."""
     file = code.co_filename
     is_installed = home_of(file) != "program"
-    return not is_stand_in_code(code) and (not is_installed or _package_of(file) == _package_of(entry.co_filename))
+    return not is_stand_in_code(code) and (
+        not is_installed or _package_of(file) == _package_of(entry.co_filename)
+    )
 
 
 def blame(traceback: Sequence[tuple[CodeType, int]], reason: str) -> Failure:
@@ -34,6 +36,7 @@ def blame(traceback: Sequence[tuple[CodeType, int]], reason: str) -> Failure:
     entry = traceback[0][0]
     last = max((k for k, (code, _) in enumerate(traceback) if is_programs_own(code, entry)), default=0)
     code, line = traceback[last]
+    reason = reason.removeprefix("builtins.")
     if libraries := [inner for inner, _ in traceback[last + 1 :] if not is_stand_in_code(inner)]:
         reason = f"{libraries[0].co_qualname}() is not compiled: within it, {reason}"
-    return code.co_filename, line, reason.removeprefix("builtins.")
+    return code.co_filename, line, reason

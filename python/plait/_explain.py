@@ -1,14 +1,25 @@
 """Calls a function, and reports what became of each of its lines."""
 
 import functools
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterable, Sequence
 from types import CodeType, MethodType
 from typing import Any
 
 from plait import _core
 from plait._blame import blame, is_programs_own
+from plait._errors import Failure
 from plait._jit import dispatcher_for
 from plait._report import Break, Kernel, LibraryCall, NotFused, Place, Report
+
+
+def _by_line(failures: Iterable[Failure]) -> list[Break]:
+    """One break a line, with each of its reasons."""
+    reasons: dict[Place, dict[str, None]] = {}
+    for file, line, reason in failures:
+        # A part of an expression may have been given a variable, whose name would mean nothing.
+        reasons.setdefault(Place(file, line), {})[re.sub(r"'\.t\d+'", "a value here", reason)] = None
+    return [Break(place, "; ".join(reasons[place])) for place in sorted(reasons)]
 
 
 def explain(fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Report:
@@ -37,14 +48,16 @@ def explain(fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Report:
         return sorted({Place(code.co_filename, line) for code, line in kept})
 
     failures = [*trace["breaks"], *(failure for plan in trace["plans"] for failure in plan.origin.breaks)]
-    calls = {LibraryCall(Place(*blame(traceback, "")[:2]), name) for traceback, name in trace["library_calls"]}
+    calls = {
+        LibraryCall(Place(*blame(traceback, "")[:2]), name) for traceback, name in trace["library_calls"]
+    }
     remarks = {NotFused(tuple(own(places)), reason): None for places, reason in trace["not_fused"]}
     codes = [*filter(None, [entry]), *(plan.origin.code for plan in trace["plans"])]
     return Report(
         name=getattr(function, "__qualname__", type(function).__name__),
         functions=[code for code in codes + [code for code, _ in trace["lines"]] if own([(code, 0)])],
         compiled=set(own(trace["lines"])),
-        breaks=sorted({Break(Place(file, line), reason) for file, line, reason in failures}),
+        breaks=_by_line(failures),
         library_calls=sorted(calls),
         kernels=[Kernel(tuple(own(places)), *facts) for places, *facts in trace["kernels"]],
         not_fused=[remark for remark in remarks if remark.places],

@@ -32,11 +32,15 @@ def dispatcher_for(fn: Any, *, strict: bool = False, fastmath: bool = False, war
     if isinstance(function, FunctionType):
         # With these, `inspect` sees whether it is a generator or a coroutine.
         copied = (*functools.WRAPPER_ASSIGNMENTS, "__code__", "__defaults__", "__kwdefaults__")
-        return functools.update_wrapper(_core.make_dispatcher(function, entry, strict, fastmath), function, copied)
+        return functools.update_wrapper(
+            _core.make_dispatcher(function, entry, strict, fastmath), function, copied
+        )
 
     @functools.wraps(function, updated=())
     def uncompiled(*args: Any, **kwargs: Any) -> Any:
-        entry.declined(("<unknown>", 0, f"it is a {type(function).__name__}, not a function written in Python"))
+        entry.declined(
+            ("<unknown>", 0, f"it is a {type(function).__name__}, not a function written in Python")
+        )
         return function(*args, **kwargs)
 
     return uncompiled

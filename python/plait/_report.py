@@ -11,15 +11,15 @@ from typing import Any, NamedTuple
 
 # What to change, by the first of these patterns that is found in the reason for a break.
 _ADVICE = {
-    r"print|f-string|[Ll]ogg|warn": "keep output out of hot loops, or accept it: it costs only this call",
     r"errstate": "use errstate only with 'ignore' or 'warn' here, and test the results with np.isfinite",
+    r"print|f-string|[Ll]ogg|warn": "keep output out of hot loops, or accept it: it costs only this call",
     r"source": "define the function in a file or a notebook cell, and reload it after an edit",
     r"signatures": "pass fewer kinds of argument; each string, rank and dtype is compiled for separately",
     r"suspends": "nothing: the work between the points where it suspends is still compiled",
     r"by name": "pass the values explicitly, so that the other variables need not be kept",
-    r"(try|with|match) statement": "nothing, unless it is in a hot loop: then move it outside, or test with if",
+    r"(try|with|match) statement": "in a hot loop, move it outside or test with if; elsewhere, nothing",
     r"global": "pass the value in and return the new one, or keep it in an array or an object",
-    r"an array of|dtype|MaskedArray|matrix": "convert it first with np.asarray(x, dtype), to a native numeric dtype",
+    r"an array of|dtype|MaskedArray|matrix": "convert it first to a plain array of a native numeric dtype",
     r"an object of type": "take the numbers or arrays that you need out of the object before the hot loop",
     r"types|rank": "keep each variable to one type and rank, using another name for another",
     r"container": "collect the values in a preallocated array",
@@ -99,7 +99,10 @@ class Report:
             return {"lines": [line for _, line in places], "files": [file for file, _ in places]}
 
         return {
-            "breaks": [{**each.place._asdict(), "reason": each.reason, "advice": each.advice} for each in self._breaks],
+            "breaks": [
+                {**each.place._asdict(), "reason": each.reason, "advice": each.advice}
+                for each in self._breaks
+            ],
             "library_calls": [{**each.place._asdict(), "name": each.name} for each in self._library_calls],
             "kernels": [
                 {**lines(places), "device": "cpu", "parallel": parallel, "vectorized": vectorized}
@@ -182,7 +185,7 @@ class Report:
                 place = Place(file, number)
                 status = "break" if place in broken else "compiled" if place in self._compiled else ""
                 text = linecache.getline(file, number).rstrip().expandtabs()
-                lines.append(_Line(number, status, text, notes.get(place, [])))
+                lines.append(_Line(number, status, text, list(dict.fromkeys(notes.get(place, [])))))
             yield file, lines
 
 

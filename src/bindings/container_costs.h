@@ -2,8 +2,10 @@
 
 #include <chrono>
 #include <cstdint>
+#include <limits>
+#include <utility>
 
-#include "bindings/numpy_api.h"
+#include "bindings/inputs.h"
 
 namespace plait::bindings {
 
@@ -23,18 +25,17 @@ class ContainerCosts {
     Clock::time_point start;
   };
 
-  /// The length of the longest container to pass.
-  [[nodiscard]] Py_ssize_t most_items() const {
-    return wasteful_runs_ < kMostWastefulRuns ? PY_SSIZE_T_MAX : kShort;
-  }
+  [[nodiscard]] Inputs::Containers policy() const { return policy_; }
 
-  void note(const Run& run) {
-    if (run.items <= kFewItems || wasteful_runs_ == kMostWastefulRuns) return;
+  /// With `is_part`, the same containers are likely to come again and again.
+  void note(const Run& run, bool is_part) {
+    const bool has_grown = run.items > std::exchange(last_items_, run.items);
+    if (is_part && has_grown) policy_.short_lengths = false;
+    if (run.items <= kFewItems) return;
     const std::chrono::duration<double, std::nano> taken = Clock::now() - run.start;
-    const bool has_grown = last_items_ > 0 && run.items > last_items_;
     const double least = has_grown ? kNanosecondsToPass : kNanosecondsToRead;
     wasteful_runs_ = taken.count() < least * static_cast<double>(run.items) ? wasteful_runs_ + 1 : 0;
-    last_items_ = run.items;
+    if (wasteful_runs_ == kMostWastefulRuns) policy_.most_items = kShort;
   }
 
  private:
@@ -46,7 +47,8 @@ class ContainerCosts {
   static constexpr double kNanosecondsToPass = 20;
 
   int wasteful_runs_ = 0;  ///< In a row.
-  std::int64_t last_items_ = 0;
+  std::int64_t last_items_ = std::numeric_limits<std::int64_t>::max();
+  Inputs::Containers policy_;
 };
 
 }  // namespace plait::bindings

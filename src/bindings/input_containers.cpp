@@ -60,7 +60,7 @@ int Inputs::origin_for(PyObject* object, Context context) {
 }
 
 void Inputs::read_container(Kind kind, PyObject* object, Context context, Form* form) {
-  if (items_in(object) > most_items_) {
+  if (items_in(object) > policy_.most_items) {
     note(Kind::Opaque, 0, form);
     if (form != nullptr) {
       form->type.name = "a container that costs more to pass to compiled code than it saves";
@@ -96,8 +96,9 @@ Inputs::Context Inputs::context_of(const Lookup& lookup) const {
   const bool is_field =
       Py_IS_TYPE(single, reinterpret_cast<PyTypeObject*>(field_class)) && lookup.first_row < 0;
   if (!PyList_Check(single) && !PyTuple_Check(single)) return {.fixed = is_field, .lookup = &lookup};
-  const bool is_short =
-      Py_SIZE(single) <= (lookup.place == Place::ExactLength ? kMaxExactLength : ir::kSmallExtent);
+  const bool is_short = lookup.place == Place::ExactLength
+                            ? Py_SIZE(single) <= kMaxExactLength
+                            : policy_.short_lengths && Py_SIZE(single) <= ir::kSmallExtent;
   return {.fixed = is_short && lookup.place != Place::Item && lookup.first_row < 0,
           .lookup = &lookup,
           .is_grouped = !is_short};

@@ -109,8 +109,8 @@ void Roster::truncate(std::size_t size) {
   for (; objects_.size() > size; objects_.pop_back()) Py_DECREF(objects_.back());
 }
 
-Inputs::Inputs(bool small_extents, Py_ssize_t most_items, runtime::Heap& heap)
-    : small_extents_(small_extents), most_items_(most_items), heap_(heap) {
+Inputs::Inputs(bool small_extents, Containers policy, runtime::Heap& heap)
+    : small_extents_(small_extents), policy_(policy), heap_(heap) {
   signature_.reserve(64);
   slots_.reserve(64);
 }

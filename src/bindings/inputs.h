@@ -45,9 +45,14 @@ class Roster {
 /// version's.
 class Inputs {
  public:
-  /// With `small_extents`, an extent of at most `ir::kSmallExtent` is part of the signature. A list or
-  /// a dict of more than `most_items` is opaque. The rows of tables go on the heap.
-  Inputs(bool small_extents, Py_ssize_t most_items, runtime::Heap& heap);
+  struct Containers {
+    Py_ssize_t most_items = PY_SSIZE_T_MAX;  ///< A longer list or dict is opaque.
+    bool short_lengths = true;               ///< Whether the length of a short list is part of the signature.
+  };
+
+  /// With `small_extents`, an extent of at most `ir::kSmallExtent` is part of the signature. The rows of
+  /// tables go on the heap.
+  Inputs(bool small_extents, Containers policy, runtime::Heap& heap);
   Inputs(const Inputs&) = delete;
   Inputs& operator=(const Inputs&) = delete;
   ~Inputs() { truncate({}); }
@@ -140,7 +145,7 @@ class Inputs {
   void fill_row(std::size_t fill, runtime::Buffer* table, std::int64_t position, PyObject* value);
 
   bool small_extents_;
-  Py_ssize_t most_items_;
+  Containers policy_;
   bool has_big_int_ = false;
   runtime::Heap& heap_;
   Handles* handles_ = nullptr;

@@ -87,10 +87,10 @@ Jitted::Outcome Jitted::call(PyObject* function, std::span<PyObject* const> argu
   }
 
   runtime::Call call;
-  std::optional<Inputs> inputs(std::in_place, true, containers_.most_items(), call.heap);
+  std::optional<Inputs> inputs(std::in_place, true, containers_.policy(), call.heap);
   Version* version = find(function, arguments, *inputs);
   if (version == nullptr && versions_.size() >= kMaxSpecializedVersions) {
-    version = find(function, arguments, inputs.emplace(false, containers_.most_items(), call.heap));
+    version = find(function, arguments, inputs.emplace(false, containers_.policy(), call.heap));
   }
   if (version == nullptr) version = add_version(function, arguments, *inputs);
   if (version == nullptr) return take_shortcut(glance_at(function, arguments), {});
@@ -186,7 +186,7 @@ nb::object Jitted::run(const Version& version, const Inputs& inputs, runtime::Ca
   const std::int64_t status = executable.run(inputs.slots(), results, call);
   if (call.shared_launches > 0) runtime::rest_workers();
   others_may_run.reset();
-  if (!options_.is_strict) containers_.note(timed);
+  if (!options_.is_strict) containers_.note(timed, options_.role != Role::Entry);
 
   last_allocations_ = call.heap.allocations();
   last_shared_launches_ = call.shared_launches;

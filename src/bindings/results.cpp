@@ -3,8 +3,8 @@
 #include <frameobject.h>
 #include <nanobind/stl/string.h>
 
+#include <map>
 #include <ranges>
-#include <unordered_map>
 
 #include "bindings/boxing.h"
 #include "bindings/classes.h"
@@ -266,9 +266,9 @@ class Boxer {
   std::vector<std::pair<nb::object, nb::object>> stand_ins_;
   std::array<std::byte, 1024> storage_;  ///< So that most calls allocate nothing.
   std::pmr::monotonic_buffer_resource memory_{storage_.data(), storage_.size()};
-  std::pmr::unordered_map<std::int64_t, nb::object> arrays_{&memory_};  ///< By identity.
-  std::pmr::unordered_map<const Buffer*, nb::object> owners_{&memory_};
-  std::pmr::unordered_map<const Buffer*, nb::object> containers_{&memory_};  ///< The new ones.
+  std::pmr::map<std::int64_t, nb::object> arrays_{&memory_};  ///< By identity.
+  std::pmr::map<const Buffer*, nb::object> owners_{&memory_};
+  std::pmr::map<const Buffer*, nb::object> containers_{&memory_};  ///< The new ones.
   std::pmr::vector<std::pair<const Buffer*, nb::object>> tables_{
       &memory_};  ///< Those whose rows are to be copied.
 };

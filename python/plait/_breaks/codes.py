@@ -45,7 +45,9 @@ class Origin:
         flags = self.code.co_flags & _source.FUTURE_FLAGS
         (outer_code,) = _source.codes_within(_source.compile_quietly(module, self.code.co_filename, flags))
         (code,) = _source.codes_within(outer_code)
-        coroutine = self.code.co_flags & inspect.CO_ITERABLE_COROUTINE * bool(code.co_flags & inspect.CO_GENERATOR)
+        coroutine = self.code.co_flags & inspect.CO_ITERABLE_COROUTINE * bool(
+            code.co_flags & inspect.CO_GENERATOR
+        )
         code = code.replace(co_name=self.code.co_name, co_qualname=name, co_flags=code.co_flags | coroutine)
         _source.register(code, module)
         return code, inner

@@ -155,7 +155,9 @@ def blocks_of(node: ast.AST) -> Iterator[Block]:
     """The blocks of a statement that run in its own scope."""
     if not is_scope(node):
         for owner in (node, *getattr(node, "handlers", ()), *getattr(node, "cases", ())):
-            yield from filter(None, (getattr(owner, field, None) for field in ("body", "orelse", "finalbody")))
+            yield from filter(
+                None, (getattr(owner, field, None) for field in ("body", "orelse", "finalbody"))
+            )
 
 
 def replace_statements(block: Block, replace: Callable[[ast.stmt], Any]) -> None:

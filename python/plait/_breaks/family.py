@@ -50,7 +50,9 @@ class Family:
         if not isinstance(failure, str):
             _core.note_break(failure)
             return
-        fault = CompilerBugWarning(f"Plait failed to compile {self.name}(); please report this bug: {failure}")
+        fault = CompilerBugWarning(
+            f"Plait failed to compile {self.name}(); please report this bug: {failure}"
+        )
         if self.strict:
             raise fault
         self.warn(fault, "fault")
@@ -88,7 +90,9 @@ class Owner:
         self.family = family
         self.plans: dict[tuple[int, int | None, int], Residual] = {}
 
-    def split(self, function: FunctionType, failure: Failure, culprit: int | None, glance: int) -> Residual | None:
+    def split(
+        self, function: FunctionType, failure: Failure, culprit: int | None, glance: int
+    ) -> Residual | None:
         """A plan for a function that cannot be compiled whole, shared by the calls that look alike."""
         if self.family.strict or is_known_by_name(function):
             self.declined(failure)
@@ -125,7 +129,9 @@ class Entry(Owner):
         error = UnsupportedError(*failure)
         if self.family.strict:
             raise error
-        self.family.warn(FallbackWarning(f"{self.family.name}() runs in the interpreter: {error}"), "declined")
+        self.family.warn(
+            FallbackWarning(f"{self.family.name}() runs in the interpreter: {error}"), "declined"
+        )
 
     def exhausted(self, failure: Failure) -> None:
         self.declined(failure)
@@ -140,7 +146,9 @@ class Callee(Owner):
         self._is_tried = False
         self._is_compiled = False
 
-    def split(self, function: FunctionType, failure: Failure, culprit: int | None, glance: int) -> Residual | None:
+    def split(
+        self, function: FunctionType, failure: Failure, culprit: int | None, glance: int
+    ) -> Residual | None:
         self.settled(False)
         return super().split(function, failure, culprit, glance)
 

@@ -25,7 +25,9 @@ _Variables = tuple[set[str], set[str], set[str]]
 class Plan:
     """The statements of one function, in regions and in Python. `residual` runs them."""
 
-    def __init__(self, family: "Family", function: FunctionType, failure: Failure, culprit: int | None) -> None:
+    def __init__(
+        self, family: "Family", function: FunctionType, failure: Failure, culprit: int | None
+    ) -> None:
         code = function.__code__
         definition = _source.read_function(code, function.__globals__)
         self.family = family
@@ -86,7 +88,9 @@ class Plan:
             self.origin.breaks += [(file, call.lineno, reason) for call in alike]
         return {culprit, *alike}
 
-    def _cut(self, body: Block, culprits: set[ast.AST], live_after: set[str], watched: set[str], depth: int) -> None:
+    def _cut(
+        self, body: Block, culprits: set[ast.AST], live_after: set[str], watched: set[str], depth: int
+    ) -> None:
         """Isolates the culprits, and puts a `Region` in the place of each run of other statements."""
         variables: _Variables = (self.plain, self.shared, watched)
         isolations = _core.isolate(self._wrapped(body, live_after), list(culprits), variables)

@@ -2,7 +2,7 @@
 
 import ast
 import functools
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from types import CellType, CodeType, FunctionType
 from typing import TYPE_CHECKING, Any
 
@@ -97,7 +97,9 @@ class Residual:
             return last
         code, hooks = made
         cells = dict(zip(self._free, function.__closure__ or (), strict=True)) | {codes.HOOKS: hooks}
-        bound = FunctionType(code, function.__globals__, None, None, tuple(map(cells.__getitem__, code.co_freevars)))
+        bound = FunctionType(
+            code, function.__globals__, None, None, tuple(map(cells.__getitem__, code.co_freevars))
+        )
         if not self._free:
             self._last = bound
         return bound
@@ -198,7 +200,7 @@ class _Writer:
 
     def _with_own_errors(self, block: Block) -> Block:
         """``block``, raising `UnboundLocalError` for the variables that were the function's own."""
-        translate: Callable[..., object] = functools.partial(codes.as_unbound_local, own_variables=self._moved)
+        translate = functools.partial(codes.as_unbound_local, own_variables=self._moved or ())
         instead = ast.NamedExpr(store(_OUTCOME), call(self._hook(translate), load(_ERROR)))
         handling: Block = [ast.If(instead, [ast.Raise(load(_OUTCOME), ast.Constant(None))], []), ast.Raise()]
         handler = ast.ExceptHandler(self._hook(NameError), _ERROR, handling)

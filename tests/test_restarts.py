@@ -186,3 +186,42 @@ def test_a_long_loop_saves_little_more_than_the_array(write):
     a = numbers(1000)
     function = define(f"def f(a, rows, x):\n for i in range(5000): {write}\n return int(x)")
     assert a.nbytes <= saved_bytes(function, a, np.arange(100), 2.5) < 1.3 * a.nbytes
+
+
+def counting(loop):
+    """A function whose loops write to `a` and change `count`, which starts at `n`."""
+    return define(f"def f(a, n):\n count = n\n {loop}\n return count")
+
+
+@pytest.mark.parametrize(
+    "loop",
+    [
+        "while count < n + 50: a[3] += 1; count += 1",
+        "for x in a:\n  for y in a:\n   if x < y: a[0] += 1; count -= 2",
+        "for i in range(9): a[i] += 1; count = max(count + 1, i)",
+        "for i in range(9): a[i] += 1; count = n * i + n * n",
+    ],
+)
+def test_nothing_is_saved_for_ints_that_cannot_grow_far(loop):
+    function = counting(loop)
+    assert saved_bytes(function, numbers(100), 5) == 0
+    assert saved_bytes(function, numbers(100), -(2**31)) == 0
+
+
+@pytest.mark.parametrize(
+    ("step", "start"),
+    [
+        ("count += 1", 2**63 - 50),
+        ("count -= 1", -(2**63) + 50),
+        ("count = n * n", 2**32),
+        ("count += count", 1),
+        ("count += 2**58", 1),
+        ("count += n << 26", 2**31),
+        ("count = max(count, i) * 3", 1),
+        ("count, n = count + n, count", 1),
+        ("count = count + count if i > 20 else 1", 1),
+        ("count += int(a[i]) << 54", 1),
+    ],
+)
+def test_ints_that_can_grow_are_not_taken_for_small(step, start):
+    check(counting(f"for i in range(100): a[i] += 1; {step}"), numbers(100), start, overflows=True)

@@ -6,9 +6,6 @@
 namespace plait::ir {
 namespace {
 
-/// A loop would need years to count this far.
-constexpr Wide kMaxTrips = Wide{1} << 56;
-
 Wide all_ones_up_to(Wide number) {
   return (Wide{1} << std::bit_width(static_cast<std::uint64_t>(number))) - 1;
 }

@@ -4,6 +4,9 @@
 
 namespace plait::ir {
 
+/// A loop would need years to count this far.
+inline constexpr Wide kMaxTrips = Wide{1} << 56;
+
 /// Bounds an integer expression from the bounds of its operands.
 Range infer_range(const Expr& expr);
 

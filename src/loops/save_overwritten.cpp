@@ -1,11 +1,15 @@
 #include "loops/save_overwritten.h"
 
 #include <algorithm>
+#include <array>
+#include <map>
 #include <ranges>
 #include <set>
+#include <utility>
 
 #include "ir/aliases.h"
 #include "ir/arithmetic.h"
+#include "ir/bounds.h"
 #include "ir/traverse.h"
 #include "ir/writer.h"
 
@@ -17,7 +21,7 @@ using namespace ir;
 /// Finds the statements after which control may reach one that restarts.
 class Exposure {
  public:
-  Exposure(const Function& function, const MayRestart& may_restart) : may_restart_(may_restart) {
+  Exposure(const Function& function, MayRestart may_restart) : may_restart_(std::move(may_restart)) {
     std::size_t known = 0;
     do {
       known = jumps_.size() + procedures_.size();
@@ -62,7 +66,7 @@ class Exposure {
     return after;
   }
 
-  const MayRestart& may_restart_;
+  MayRestart may_restart_;
   std::set<Label> jumps_;       ///< The labels that a restart may follow a jump to.
   std::set<Label> procedures_;  ///< Those that one may follow the start of.
   std::set<const Statement*> exposed_;
@@ -82,6 +86,16 @@ class Saver {
  public:
   Saver(Writer& writer, const Aliases& aliases) : writer_(writer), pool_(writer.pool()), aliases_(aliases) {}
 
+  void save_targets(const Statement& statement) {
+    const auto* nest = statement.as<Nest>();
+    const Values targets = targets_of(statement);
+    for (std::size_t k = 0; k < targets.size(); ++k) {
+      if (!aliases_.may_be_parameter(targets[k])) continue;
+      nest != nullptr ? save(*nest, nest->writes[k]) : save_owner(targets[k]);
+    }
+  }
+
+ private:
   /// One view for each point of the indices that irregular subscripts depend on: a row at a time for
   /// `a[rows] = 0`.
   void save(const Nest& nest, const Write& write) {
@@ -107,7 +121,6 @@ class Saver {
 
   void save_owner(Value array) { call(kSaveOwner, {array}); }
 
- private:
   /// Whether plain reads, made before the nest runs, give the subscripts that it will use.
   [[nodiscard]] bool can_evaluate_before(const Nest& nest, const Values& subscripts) const {
     bool can = true;
@@ -164,20 +177,49 @@ class Saver {
   const Aliases& aliases_;
 };
 
+/// Limits on the int parameters under which checks may be proved, from no limit to one whose square fits.
+constexpr std::array kLimits{Wide{1} << 63, Wide{1} << 52, Wide{1} << 31};
+
+/// Bools for the writes that a restart may follow, which say in which calls it may.
+using Needs = std::map<const Statement*, Value>;
+
+/// Excuses the calls whose parameters are within a limit, where that proves all the checks after a write.
+void excuse_within(Wide limit, Needs& needs, const Function& function, const MayRestart& may_restart) {
+  const auto is_always = [](const auto& need) { return need.second.equals(1); };
+  if (std::ranges::none_of(needs, is_always)) return;
+  Bounds bounds(function, limit);
+  Values proved;
+  const Exposure restart(function, [&](const Statement& statement) {
+    if (!may_restart(statement)) return false;
+    const auto* check = statement.as<Check>();
+    if (check == nullptr || !bounds.proves(check->condition)) return true;
+    proved.push_back(check->condition);
+    return false;
+  });
+  const Value is_beyond = ~bounds.premise_of(proved);
+  for (auto& [write, need] : needs) {
+    if (need.equals(1) && !restart.follows(*write)) need = is_beyond;
+  }
+}
+
 }  // namespace
 
 void save_overwritten(Function& function, const MayRestart& may_restart) {
   const Aliases aliases(function);
+  const auto is_callers = [&](Value array) { return aliases.may_be_parameter(array); };
   const Exposure restart(function, may_restart);
-  lower_statements(function, [&](const Statement& statement, Writer& writer) {
-    if (!restart.follows(statement)) return false;
-    const auto* nest = statement.as<Nest>();
-    const Values targets = targets_of(statement);
-    Saver saver(writer, aliases);
-    for (std::size_t k = 0; k < targets.size(); ++k) {
-      if (!aliases.may_be_parameter(targets[k])) continue;
-      nest != nullptr ? saver.save(*nest, nest->writes[k]) : saver.save_owner(targets[k]);
+  Needs needs;
+  for_each_statement(function.body, [&](const Statement& statement) {
+    if (restart.follows(statement) && std::ranges::any_of(targets_of(statement), is_callers)) {
+      needs[&statement] = function.pool->boolean(true);
     }
+  });
+  for (const Wide limit : kLimits) excuse_within(limit, needs, function, may_restart);
+
+  lower_statements(function, [&](const Statement& statement, Writer& writer) {
+    const auto need = needs.find(&statement);
+    if (need != needs.end())
+      writer.when(need->second, [&] { Saver(writer, aliases).save_targets(statement); });
     return false;
   });
 }

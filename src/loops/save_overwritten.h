@@ -24,7 +24,8 @@ using MayRestart = std::function<bool(const ir::Statement&)>;
 /// Ensures:  when a statement that may restart is run, every element of the caller's that has been written
 /// was
 ///           saved before that.
-/// Declines: a write that no such statement can follow.
+/// Declines: a write that no such statement can follow. A check that always passes is none; nor is one that
+/// passes unless an int parameter is huge, except in the calls where one is.
 void save_overwritten(ir::Function& function, const MayRestart& may_restart);
 
 }  // namespace plait::loops

@@ -238,6 +238,24 @@ def walk(rng, steps):
     return x
 
 
+def test_draws_keep_their_order_even_if_unused():
+    jitted = check(walk, np.random.default_rng(1), 5, exact=True)
+    check(walk, np.random.Generator(np.random.Philox(2)), 3, exact=True)
+    assert statistics(jitted)["versions"] == 1
+
+
+def test_compiling_leaves_the_global_stream_alone():
+    def draw(reseeds):
+        if reseeds:
+            np.random.seed(1)
+        return np.random.rand(3), np.random.randint(9)
+
+    np.random.seed(5)
+    got = plait.jit(draw, strict=True)(False), np.random.rand()
+    np.random.seed(5)
+    np.testing.assert_equal(got, (draw(False), np.random.rand()))
+
+
 def test_large_results_keep_numpys_own_memory():
     """Real eigenvectors are a view of complex ones, whose gaps a copy would close."""
     symmetric = sample(70, 70) + sample(70, 70).T + np.diag(1000.0 * np.arange(70))

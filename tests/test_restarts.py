@@ -155,6 +155,33 @@ def test_an_exception_keeps_the_writes():
     check(function, numbers(9), 9)
 
 
+def test_generators_go_back_in_their_streams():
+    def draws(first, second, legacy, n):
+        return first.random(), second.integers(9, dtype=np.uint8), first.random(2), legacy.randn(), n * n
+
+    def make_args():
+        bits, legacy = np.random.PCG64(1), np.random.RandomState(2)
+        legacy.randn()  # Keeps the other one of a pair.
+        return np.random.Generator(bits), np.random.Generator(bits), legacy
+
+    results = []
+    for function in draws, plait.jit(draws, strict=True):
+        generators = make_args()
+        results.append([function(*generators, BIG), [each.standard_normal() for each in generators]])
+    np.testing.assert_equal(*results)
+
+
+def test_the_global_stream_goes_back():
+    function = define(
+        "def f(n):\n x = np.random.rand()\n np.random.seed(1)\n return x, np.random.rand(), n * n"
+    )
+    results = []
+    for each in function, plait.jit(function, strict=True):
+        np.random.seed(5)
+        results.append((each(BIG), np.random.rand()))
+    assert results[0] == results[1]
+
+
 def saved_bytes(function, *args):
     return statistics(check(function, *args))["saved_bytes"]
 

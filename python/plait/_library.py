@@ -1,6 +1,7 @@
-"""Rehearsals of library calls, on small stand-ins for their arguments. Called from src/bindings."""
+"""Rehearsals of library calls, on small stand-ins, and the state of random generators. Called from src/bindings."""
 
 import contextlib
+import functools
 import sys
 import threading
 import traceback
@@ -53,6 +54,15 @@ def stand_in(dtype: np.dtype[Any], shape: Sequence[int], order: Sequence[int], s
 def private_generator(name: str) -> Any:
     """A `Generator` or a `RandomState` whose stream is nobody's."""
     return getattr(np.random, name)(np.random.PCG64(0))
+
+
+def bookmark(generator: Any) -> Callable[[], None]:
+    """A function that puts a generator back to where its stream is now. `None` means the global one."""
+    if isinstance(generator, np.random.Generator):
+        return functools.partial(setattr, generator.bit_generator, "state", generator.bit_generator.state)
+    # Unlike its bit generator's state, this includes the second of a pair of normal deviates.
+    legacy = np.random if generator is None else generator
+    return functools.partial(legacy.set_state, legacy.get_state(legacy=False))
 
 
 def rehearse(routine: Callable[..., Any], arguments: Sequence[Any], keywords: Sequence[str]) -> Any:

@@ -4,6 +4,7 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <unordered_map>
@@ -98,6 +99,29 @@ nb::object real_arguments(const Form& arguments, const Slot* next, bool& any_is_
   });
 }
 
+/// A guess at the size of a draw: the product of the ints among its arguments.
+double product_of_ints(PyObject* argument) {
+  if (PyLong_CheckExact(argument)) return std::max(PyLong_AsDouble(argument), 1.0);
+  if (PyArray_IsScalar(argument, Integer)) return std::max(PyFloat_AsDouble(argument), 1.0);
+  if (!PyTuple_CheckExact(argument) && !PyList_CheckExact(argument)) return 1;
+  double product = 1;
+  for (Py_ssize_t k = 0; k < Py_SIZE(argument); ++k) {
+    product *= product_of_ints(PySequence_Fast_GET_ITEM(argument, k));
+  }
+  return product;
+}
+
+/// A draw takes its generator first, and `numpy.random.seed` means the global one.
+void save_stream(const graph::LibraryCall& call, const Slot* in, runtime::UndoLog& undo) {
+  const std::vector<Form>& arguments = call.arguments.items;
+  const bool is_draw = !arguments.empty() && arguments.front().type.kind == Kind::Facade;
+  PyObject* generator = is_draw ? reinterpret_cast<PyObject*>(in->data) : Py_None;
+  undo.save_object(generator, [&] {
+    static const nb::handle bookmark = helper("bookmark").release();
+    return [go_back = bookmark(nb::handle(generator))] { go_back(); };
+  });
+}
+
 }  // namespace
 
 const char* random_generator_name(PyObject* object) {
@@ -122,6 +146,7 @@ std::variant<Form, graph::Failure> predict_result(const graph::LibraryCall& call
 
 void run_library_call(const graph::LibraryCall& call, const Slot* in, Slot* out, runtime::Call& caller,
                       const Handles& handles) {
+  if (call.has_effects) save_stream(call, in, caller.undo);
   bool is_large = false;
   const nb::object arguments = real_arguments(call.arguments, in, is_large);
   if (is_large && caller.shared_launches > 0) runtime::rest_workers();
@@ -129,7 +154,10 @@ void run_library_call(const graph::LibraryCall& call, const Slot* in, Slot* out,
   try {
     // A small result is copied sooner than an allocator is changed. Random numbers need no large argument.
     std::optional<AdoptableMemory> memory;
-    if (is_large || (call.has_effects && call.result.type.kind == Kind::Array)) memory.emplace();
+    const bool draws_array = call.has_effects && call.result.type.kind == Kind::Array;
+    if (is_large || (draws_array && product_of_ints(arguments.ptr()) * sizeof(double) >= kLargeArgument)) {
+      memory.emplace();
+    }
     result = invoke(call, arguments);
   } catch (const nb::python_error& error) {
     helper("forget_arguments")(error.value());

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstring>
 #include <memory>
+#include <ranges>
 #include <utility>
 
 namespace plait::runtime {
@@ -106,15 +107,14 @@ bool UndoLog::save_whole(Buffer& owner) noexcept {
 }
 
 void UndoLog::save_object(const void* object, const std::function<Restorer()>& capture) {
-  const auto is_it = [&](const auto& saved) { return saved.first == object; };
-  if (std::ranges::none_of(objects_, is_it)) objects_.emplace_back(object, capture());
+  if (objects_.insert(object).second) restorers_.push_back(capture());
 }
 
 void UndoLog::roll_back() const {
   for (Entry* entry = newest_; entry != nullptr; entry = entry->older) {
     entry->for_each_run([&](std::byte* run, const std::byte* saved) { copy(run, saved, entry->run_bytes); });
   }
-  std::for_each(objects_.rbegin(), objects_.rend(), [](const auto& saved) { saved.second(); });
+  for (const Restorer& restore : restorers_ | std::views::reverse) restore();
 }
 
 bool UndoLog::append(const Runs& runs) noexcept {

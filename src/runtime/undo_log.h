@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <span>
+#include <unordered_set>
 #include <vector>
 
 #include "runtime/buffers.h"
@@ -65,7 +66,8 @@ class UndoLog {
   std::int64_t bytes_ = 0;
   std::byte* blocks_ = nullptr;  ///< Each begins with the address of the one before.
   std::span<std::byte> room_;
-  std::vector<std::pair<const void*, Restorer>> objects_;
+  std::unordered_set<const void*> objects_;
+  std::vector<Restorer> restorers_;
 };
 
 }  // namespace plait::runtime

@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import pickle
 import re
 import warnings
 import zlib
@@ -138,6 +139,10 @@ def _difference(spec, values, want, got):
 
 
 def _mismatch(got, want, bound, evaluate):
+    if type(got) is type(want) is np.random.RandomState:
+        # It is equal only to itself, and its state has an array in it.
+        got, want = pickle.dumps(got), pickle.dumps(want)
+        return None if got == want else "the stream is elsewhere than NumPy's"
     if type(got) is not type(want) or not isinstance(want, np.ndarray | np.generic | float | complex):
         return None if conform.same(got, want, "exact") else f"{got!r}\nNumPy: {want!r}"
     got, want = np.asarray(got), np.asarray(want)

@@ -12,6 +12,7 @@
 #include <stdexcept>
 #include <string_view>
 #include <thread>
+#include <utility>
 
 #include "support/text.h"
 
@@ -23,9 +24,13 @@ using Task = void (*)(void* context, std::int64_t index);
 
 /// A wait this long is the scheduler's doing: waking a worker takes far less.
 constexpr std::chrono::microseconds kShortestStall{1000};
-/// After a stall, loops run serially for this many times its length, up to a limit.
-constexpr int kBackOffFactor = 8;
-constexpr std::chrono::milliseconds kLongestBackOff{100};
+/// After a stall, loops run serially for some multiple of its length, up to a limit. The multiple grows while
+/// stalls recur, as they do between calls of a BLAS whose own workers spin.
+constexpr int kLeastBackOffFactor = 8;
+constexpr int kMostBackOffFactor = 128;
+constexpr std::chrono::milliseconds kLongestBackOff{500};
+/// A stall after this many loops without one is a new matter.
+constexpr int kLoopsToForget = 32;
 
 bool is_valid_count(int count) { return count >= 1 && count <= kMostThreads; }
 
@@ -93,7 +98,9 @@ class Workers {
   void try_rest() {
     if (!spinning_.load(std::memory_order_relaxed)) return;
     if (taken_.test_and_set(std::memory_order_acquire)) return;
+    const Clock::time_point start = Clock::now();
     rest();
+    if (const Clock::duration waited = Clock::now() - start; waited > kShortestStall) back_off(waited);
     taken_.clear(std::memory_order_release);
   }
 
@@ -120,12 +127,18 @@ class Workers {
 
     // A loop ends only when every worker has checked in, so a worker that has lost its CPU costs a
     // whole time slice. If that wait outweighed all the work, running serially is faster for now.
-    const Clock::time_point end = Clock::now();
-    const Clock::duration waited = end - loop.caller_idle_since;
+    ++smooth_loops_;
+    const Clock::duration waited = Clock::now() - loop.caller_idle_since;
     if (waited > kShortestStall && waited > threads_ * (loop.caller_idle_since - start)) {
-      back_off_until_ = end + std::min<Clock::duration>(kBackOffFactor * waited, kLongestBackOff);
       rest();
+      back_off(Clock::now() - loop.caller_idle_since);
     }
+  }
+
+  void back_off(Clock::duration waited) {
+    const bool recurs = std::exchange(smooth_loops_, 0) < kLoopsToForget;
+    back_off_factor_ = recurs ? std::min(4 * back_off_factor_, kMostBackOffFactor) : kLeastBackOffFactor;
+    back_off_until_ = Clock::now() + std::min<Clock::duration>(back_off_factor_ * waited, kLongestBackOff);
   }
 
   // The pool sleeps only as part of a loop, and runs a loop of one task without its workers.
@@ -139,6 +152,8 @@ class Workers {
   pthreadpool_t pool_ = nullptr;
   int threads_ = 0;
   Clock::time_point back_off_until_;
+  int back_off_factor_ = kLeastBackOffFactor;
+  std::int64_t smooth_loops_ = kLoopsToForget;  ///< Since the last stall.
 };
 
 constinit Workers workers;

@@ -5,6 +5,7 @@ import sys
 from dataclasses import dataclass
 from statistics import geometric_mean
 
+import overheads
 import plait
 from conformance.core import CORE_WORKLOADS
 from measuring import WORKLOADS, Measurement, MeasurementError, has_numba_port, measure
@@ -36,7 +37,7 @@ class Result:
             *(f"{self.speed_up_over(each):.2f}x" if each else "-" for each in (self.numpy, self.numba)),
             *(f"{each.compile_seconds:.2f}" if each else "-" for each in (self.plait, self.numba)),
             *(f"{each.peak_bytes / 2**20:.1f}" if each else "-" for each in everyone),
-            "interpreted" if self.plait.interpreted else "",
+            f"{self.plait.breaks} breaks" if self.plait.breaks else "",
         ).rstrip()
 
 
@@ -55,9 +56,7 @@ def summarise(title: str, results: list[Result]) -> None:
     over_numpy = {result.workload: result.speed_up_over(result.numpy) for result in results}
     over_numba = [result.speed_up_over(result.numba) for result in results if result.numba]
     lowest = min(over_numpy, key=over_numpy.get)
-    interpreted = sum(result.plait.interpreted for result in results)
-
-    print(f"\nGeometric mean over {title} ({len(results)} measured, {interpreted} interpreted)")
+    print(f"\nGeometric mean over {title} ({len(results)} measured)")
     print(f"  {geometric_mean(over_numpy.values()):.2f}x NumPy; lowest {over_numpy[lowest]:.2f}x ({lowest})")
     if over_numba:
         print(f"  {geometric_mean(over_numba):.2f}x Numba, on the {len(over_numba)} with a port")
@@ -90,7 +89,9 @@ def main() -> int:
     core = [result for result in results if result.workload in CORE_WORKLOADS]
     summarise("the core workloads", core)
     if len(results) > len(core):
-        summarise("the workloads that compile", [each for each in results if not each.plait.interpreted])
+        summarise("the workloads without breaks", [each for each in results if not each.plait.breaks])
+        print()
+        overheads.report()
     failed = len(workloads) - len(results)
     if failed:
         print(f"\n{failed} failed, and count in no mean.")

@@ -30,7 +30,7 @@ def main() -> int:
             f"{compiled.seconds * 1e3:.1f} ms",
             f"{plain.seconds / compiled.seconds:.1f}x",
             f"{compiled.compile_seconds:.2f} s",
-            "agree (not compiled)" if compiled.interpreted else "agree",
+            "agree (with breaks)" if compiled.breaks else "agree",
         )
         print(row, flush=True)
     return 0

@@ -35,7 +35,7 @@ class Measurement:
     seconds: float  # of the best run
     compile_seconds: float  # by which the first run was slower
     peak_bytes: int  # of resident memory, beyond the inputs
-    interpreted: bool  # Plait fell back to the interpreter
+    breaks: int  # how many lines Plait left to the interpreter
 
 
 class MeasurementError(Exception):
@@ -102,8 +102,7 @@ def measure_here(workload: str, implementation: str) -> Measurement:
     def inputs() -> tuple:
         return module.inputs("bench")
 
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
+    with warnings.catch_warnings(action="ignore"):
         warnings.simplefilter("error", plait.CompilerBugWarning)
         match implementation:
             case "numpy":
@@ -132,7 +131,9 @@ def measure_here(workload: str, implementation: str) -> Measurement:
         seconds=min(timed.laps),
         compile_seconds=timed.laps[0] - min(timed.laps),
         peak_bytes=peak_bytes(function, inputs()),
-        interpreted=any(issubclass(warning.category, plait.FallbackWarning) for warning in caught),
+        breaks=len(plait.explain(function, *inputs()).to_dict()["breaks"])
+        if implementation == "plait"
+        else 0,
     )
 
 

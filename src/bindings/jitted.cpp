@@ -196,7 +196,7 @@ nb::object Jitted::run(const Version& version, const Inputs& inputs, runtime::Ca
     if (restart->failure.is_valid()) report(restart->failure, inputs);
     return {};
   }
-  if (Trace::current() != nullptr) Trace::current()->note_run(version, last_allocations_);
+  if (Trace::current() != nullptr) Trace::current()->note_run(version, call.heap.arrays());
   if (status < 0) return recover(version, inputs, call, latest);
   const graph::Exit& exit = version.exits[status];
   nb::object result = finish_call(version, inputs, call.heap, &exit.form, results);

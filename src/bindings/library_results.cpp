@@ -85,6 +85,7 @@ void take_number(nb::handle number, const graph::Type& type, Slot* slots) {
 
 /// Copies the elements to the heap, in the order in which they lie.
 void copy_array(PyArrayObject* array, DType dtype, SlotsOfArray<Slot> slots, runtime::Heap& heap) {
+  heap.count_array();
   slots.owner() = heap.allocate(PyArray_NBYTES(array), false);
   if (slots.owner() == nullptr) throw std::bad_alloc();
   slots.data() = slots.owner()->data;
@@ -114,6 +115,7 @@ PyArrayObject* sole_owner(PyArrayObject* array) {
 runtime::Buffer* adopt_memory(PyArrayObject* owner, runtime::Heap& heap) {
   runtime::Buffer* buffer = heap.adopt(static_cast<std::byte*>(PyArray_DATA(owner)), PyArray_NBYTES(owner));
   if (buffer == nullptr) throw std::bad_alloc();
+  heap.count_array();
   PyArray_CLEARFLAGS(owner, NPY_ARRAY_OWNDATA);
   Py_CLEAR(reinterpret_cast<PyArrayObject_fields*>(owner)->mem_handler);
   untrack_memory(kNumpyTraces, reinterpret_cast<std::uintptr_t>(buffer->data));

@@ -78,6 +78,10 @@ class Heap {
   /// How many times `allocate` was called.
   [[nodiscard]] std::int64_t allocations() const { return allocations_; }
 
+  /// How many buffers have been for arrays, as their takers have said, and not for tables.
+  [[nodiscard]] std::int64_t arrays() const { return arrays_; }
+  void count_array() { ++arrays_; }
+
   /// The capacity of all live and kept buffers.
   [[nodiscard]] std::size_t bytes_held() const { return bytes_held_; }
 
@@ -93,6 +97,7 @@ class Heap {
   Buffer* all_ = nullptr;
   Buffer* empty_ = nullptr;
   std::int64_t allocations_ = 0;
+  std::int64_t arrays_ = 0;
   std::size_t bytes_held_ = 0;
   std::size_t peak_live_bytes_ = 0;
   std::size_t kept_count_ = 0;

@@ -26,6 +26,7 @@ struct Pair {
 Pair parts_of(Complex z) { return {z.real(), z.imag()}; }
 
 Buffer* allocate(Call* call, std::int64_t bytes, std::int64_t zeroed) noexcept {
+  call->heap.count_array();
   return bytes < 0 ? nullptr : call->heap.allocate(static_cast<std::size_t>(bytes), zeroed != 0);
 }
 

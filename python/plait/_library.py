@@ -1,4 +1,4 @@
-"""Rehearsals of library calls, and bookmarks in random streams. Called from src/bindings."""
+"""Rehearsals of library calls on small stand-ins, and the state of random generators, for src/bindings."""
 
 import contextlib
 import functools

@@ -159,6 +159,79 @@ def test_a_defaultdict():
     assert plait.jit(run, strict=True)(KEYS)[0].default_factory is list
 
 
+def test_numpy_takes_a_deque():
+    def run(a):
+        window, means = collections.deque(maxlen=3), []
+        for x in a:
+            window.append(x)
+            means.append(np.mean(window))
+        return means, np.array(window), np.dot(window, a[:3])
+
+    check(run, A)
+
+
+def test_a_counter():
+    def run(keys, n):
+        counts = collections.Counter(key % 7 for key in keys.tolist())
+        counts[9] += 1
+        counts.update({0: 5, 11: -1})
+        del counts[12]
+        copied = collections.Counter(counts)
+        return counts, copied.most_common(n), counts.most_common(), counts[13], counts.total(), len(counts)
+
+    for n in (-1, 1, 3):
+        check(run, KEYS, n)
+    check(lambda: collections.Counter())
+
+
+def test_a_slice_of_a_range():
+    def run(n, start, stop, step):
+        part = range(3, n, 2)[start:stop:step]
+        return list(part), part.start, part.stop, part.step
+
+    for bounds in itertools.product((None, -9, -2, 1), (None, -1, 3, 99), (None, -2, 0, 3)):
+        check(run, 14, *bounds)
+        check(run, 0, *bounds)
+
+
+@pytest.mark.parametrize(
+    "terms",
+    [
+        [],
+        [0.1] * 10,
+        [1e100, 1.0, -1e100, 1e-100, 1e50, -1.0, -1e50],
+        [2.0**53, 1.0, 2.0**-100],
+        [2.0**53 + 10.0, 1.0, -(2.0**-100)],
+        [1e16, 1.0, 1e-16],
+        [-0.0, -0.0],
+        [1.0, np.inf, 2.0],
+        [np.inf, np.nan],
+        [np.inf, 1.0, -np.inf],
+        [1e308, 1e308, -1e308],
+        np.random.default_rng(0).normal(size=300) * 10.0 ** np.arange(-150, 150),
+    ],
+)
+def test_fsum(terms):
+    check(fsum_of, np.array(terms), exact=True)
+
+
+def fsum_of(a):
+    return math.fsum(a), math.fsum(x / 3 for x in a[::-1]), math.fsum([1, True, np.float32(0.1)])
+
+
+def test_poly1d():
+    def run(coefficients, x, given):
+        p = np.poly1d(coefficients)
+        return p(x), p(2.5), p.deriv()(x), p.integ().c, p.order, p, type(given) is np.poly1d
+
+    for coefficients in (A[:3], np.array([0, 0, 2, 1]), np.zeros(2), [1, 2.0], np.ones((2, 2))):
+        check(run, coefficients, A, np.poly1d([1]))
+
+
+def test_an_array_gives_the_keys_of_a_sort():
+    check(lambda a: sorted(range(len(a)), key=a.__getitem__), A)
+
+
 def test_heaps_and_bisection():
     def run(keys):
         heap, ordered = [(key / 4, k) for k, key in enumerate(keys[:20])], []

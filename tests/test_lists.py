@@ -258,3 +258,27 @@ def test_arrays_are_freed_with_what_holds_them(step):
     before = peak()
     jitted(step, 200)
     assert peak() - before < 200_000  # In KiB. All of them together take 1.6 GB.
+
+
+def test_a_list_is_repeated_in_place():
+    def run(items, times):
+        alias = items
+        items *= times
+        return items is alias, len(alias)
+
+    for times in (-1, 0, 1, 3):
+        check(run, [1, 2.5], times)
+        check(run, list(range(9)), times)
+
+
+def test_a_tuple_grows_in_a_loop():
+    def run(n):
+        forwards, backwards = (), (None,)
+        for k in range(n):
+            forwards += (k, k / 2)
+            if k % 3:
+                backwards = (k,) + backwards  # noqa: RUF005
+        return forwards, backwards, sum(forwards), forwards[1:3], len(backwards)
+
+    for n in (0, 1, 3, 4, 5, 40):
+        check(run, n)

@@ -205,6 +205,18 @@ def test_missing_attributes():
     check(run, types.SimpleNamespace(k=3), False)
 
 
+def test_a_namespace_is_made():
+    def run(a, given):
+        state = types.SimpleNamespace(x=a, steps=0)
+        for _ in range(len(a)):
+            state.x = state.x * 2
+            state.steps += 1
+        return state, type(given) is type(state), types.SimpleNamespace(), hasattr(state, "y")
+
+    jitted = check(run, A, types.SimpleNamespace())
+    assert repr(jitted(A, None)[2]) == "namespace()"
+
+
 def test_attributes_are_read_at_each_call_and_only_if_used():
     jitted = plait.jit(lambda options: options.k * 2, strict=True)
     options = types.SimpleNamespace(k=3, name="first")

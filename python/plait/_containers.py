@@ -1,7 +1,7 @@
 """Hash tables and queues for compiled code, written in the Python that compiles. See `_stand_ins`."""
 
 import collections
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, ClassVar
 
 import numpy as np
@@ -139,6 +139,8 @@ class Set(StandIn):
     def copy(self) -> "Set":
         return Set(self._in_any_order())
 
+    __copy__ = copy
+
     def __or__(self, other: "Set") -> "Set":
         return Set(self._in_any_order() + other._in_any_order())
 
@@ -195,7 +197,11 @@ class Deque(StandIn):
                 yield self._items[self._first + index]
 
     def __contains__(self, item: Any) -> bool:
-        return item in self._items[self._first :]
+        return item in self._as_list()
+
+    def _as_list(self) -> list[Any]:
+        """Also what NumPy's routines are given."""
+        return self._items[self._first :]
 
     def append(self, item: Any, /) -> None:
         self._changes += 1
@@ -214,7 +220,7 @@ class Deque(StandIn):
             self.pop()
 
     def extend(self, iterable: Iterable[Any], /) -> None:
-        for item in iterable._items[iterable._first :] if isinstance(iterable, Deque) else iterable:
+        for item in iterable._as_list() if isinstance(iterable, Deque) else iterable:
             self.append(item)
 
     def pop(self) -> Any:
@@ -234,15 +240,13 @@ class Deque(StandIn):
         return item
 
     def _copy_to(self, real: Any) -> None:
-        real.__init__(self._items[self._first :], self.maxlen)
+        real.__init__(self._as_list(), self.maxlen)
 
 
-class DefaultDict(StandIn):
-    _stands_for = collections.defaultdict
+class _Mapping(StandIn):
+    """What the subclasses of `dict` have in common."""
 
-    def __init__(self, default_factory: Callable[[], Any], /) -> None:
-        self.default_factory = default_factory
-        self._dict: dict[Any, Any] = {}
+    _dict: dict[Any, Any]
 
     def __len__(self) -> int:
         return len(self._dict)
@@ -252,13 +256,6 @@ class DefaultDict(StandIn):
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self._dict)
-
-    def __getitem__(self, key: Any) -> Any:
-        if key not in self._dict:
-            if self.default_factory is None:
-                raise KeyError(key)
-            self._dict[key] = self.default_factory()
-        return self._dict[key]
 
     def __setitem__(self, key: Any, value: Any) -> None:
         self._dict[key] = value
@@ -278,5 +275,53 @@ class DefaultDict(StandIn):
     def items(self) -> Iterable[tuple[Any, Any]]:
         return self._dict.items()
 
+
+class DefaultDict(_Mapping):
+    _stands_for = collections.defaultdict
+
+    def __init__(self, default_factory: Callable[[], Any], /) -> None:
+        self.default_factory = default_factory
+        self._dict = {}
+
+    def __getitem__(self, key: Any) -> Any:
+        if key not in self._dict:
+            if self.default_factory is None:
+                raise KeyError(key)
+            self._dict[key] = self.default_factory()
+        return self._dict[key]
+
     def _copy_to(self, real: Any) -> None:
         real.__init__(self.default_factory, self._dict)
+
+
+class Counter(_Mapping):
+    _stands_for = collections.Counter
+
+    def __init__(self, iterable: Any = None, /) -> None:
+        self._dict = {}
+        self.update(iterable)
+
+    def __getitem__(self, key: Any) -> Any:
+        return self._dict.get(key, 0)
+
+    def __delitem__(self, key: Any) -> None:
+        self._dict.pop(key, None)
+
+    def update(self, iterable: Any = None, /) -> None:
+        if isinstance(iterable, Mapping):
+            was_empty = not self._dict
+            for key, count in iterable.items():
+                self._dict[key] = count if was_empty else count + self[key]
+        elif not isinstance(iterable, type(None)):  # `is` would count as a use of an iterator.
+            for key in iterable:
+                self._dict[key] = self[key] + 1
+
+    def total(self) -> Any:
+        return sum(self._dict.values())
+
+    def most_common(self, n: int | None = None) -> list[tuple[Any, Any]]:
+        ranked = sorted(self._dict.items(), key=lambda entry: entry[1], reverse=True)
+        return ranked if n is None else ranked[: max(n, 0)]
+
+    def _copy_to(self, real: Any) -> None:
+        real.update(self._dict)

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from plait._objects import GENERATORS, Array, is_atom, overlapping, parts_of, state_of, subscript
+from plait._objects import Array, is_atom, is_random_generator, overlapping, parts_of, state_of, subscript
 from plait._rounding import Rounding
 
 _FLOAT = re.compile(r"([-+]?\d+(?:\.\d*(?:e[-+]?\d+)?|e[-+]?\d+))")
@@ -98,7 +98,7 @@ class Differ:
             return None
         if isinstance(plain, np.ndarray | np.generic | float | complex):
             return self._in_arrays(name, plain, compiled)
-        if isinstance(plain, GENERATORS):
+        if is_random_generator(plain):
             states = state_of(plain), state_of(compiled)
             return self.in_objects(f"{name}.state", *states)
         if not _is_compared_whole(plain) or _are_equal(plain, compiled):

@@ -20,6 +20,7 @@ from plait._blame import is_stand_in_code as is_stand_in_code
 from plait._breaks.codes import tidy_traceback as tidy_traceback
 from plait._names import is_known_by_name, name_of
 from plait._names import look_up as look_up
+from plait._objects import attribute_names as attribute_names
 
 # The context variable behind `numpy.errstate`, which NumPy does not export.
 ERROR_STATE = sys.modules["numpy._core._multiarray_umath"]._extobj_contextvar
@@ -115,6 +116,8 @@ def _is_plain_enum(cls: type) -> bool:
 
 def _is_users(cls: type) -> bool:
     """Whether calling a class makes an instance in the usual way, by code that is not NumPy's."""
+    if cls is types.SimpleNamespace:
+        return True
     return type(cls) in (type, abc.ABCMeta) and cls.__module__.partition(".")[0] not in ("numpy", "types")
 
 

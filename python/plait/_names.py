@@ -14,7 +14,7 @@ _INDEXERS = ("mgrid", "ogrid", "r_", "c_", "s_", "index_exp")
 def is_known_by_name(function: types.FunctionType) -> bool:
     """Whether a function that is written in Python is found in the tables, and not compiled from source."""
     module = function.__globals__.get("__name__")
-    return isinstance(module, str) and module.partition(".")[0] in ("numpy", "scipy")
+    return isinstance(module, str) and module.partition(".")[0] in ("copy", "numpy", "scipy")
 
 
 def name_of(value: Any) -> str | None:

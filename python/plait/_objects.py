@@ -14,8 +14,6 @@ from numpy.lib.array_utils import byte_bounds
 
 Array = np.ndarray[Any, Any]
 
-GENERATORS = (np.random.Generator, np.random.BitGenerator, np.random.RandomState, random.Random)
-
 # These have no parts that a call would change, and a copy of one is itself.
 _ATOMS = (
     *(bool, int, float, complex, str, bytes, types.NoneType, np.number, np.bool_, np.dtype, enum.Enum),
@@ -30,8 +28,13 @@ def is_atom(value: object) -> bool:
     return isinstance(value, _ATOMS)
 
 
+def is_random_generator(value: object) -> bool:
+    return isinstance(
+        value, (np.random.Generator, np.random.BitGenerator, np.random.RandomState, random.Random)
+    )
+
+
 def state_of(generator: Any) -> Any:
-    """For one of `GENERATORS`."""
     if isinstance(generator, random.Random):
         return None if isinstance(generator, random.SystemRandom) else generator.getstate()
     if isinstance(generator, np.random.RandomState):
@@ -82,14 +85,20 @@ def _items_of(value: Any) -> dict[str, Any]:
     return {f"[{k}]": item for k, item in enumerate(value)} if is_sequence else {}
 
 
+def attribute_names(instance: Any) -> tuple[Any, ...]:
+    """Those in an instance's ``__dict__``, and those of its slots, which may be empty."""
+    members = (
+        item for cls in type(instance).__mro__ if "__slots__" in vars(cls) for item in vars(cls).items()
+    )
+    slots = (name for name, member in members if isinstance(member, types.MemberDescriptorType))
+    return *getattr(instance, "__dict__", ()), *slots
+
+
 def _attributes_of(value: Any) -> dict[str, Any]:
     """By name, since the order in which they were added means nothing."""
-    attributes = dict(getattr(value, "__dict__", {}))
-    for cls in type(value).__mro__:
-        for name, member in vars(cls).items() if "__slots__" in vars(cls) else ():
-            if isinstance(member, types.MemberDescriptorType) and hasattr(value, name):
-                attributes[name] = getattr(value, name)
-    return {f".{name}": attributes[name] for name in sorted(attributes, key=str)}
+    own = getattr(value, "__dict__", {})
+    names = (name for name in sorted(attribute_names(value), key=str) if name in own or hasattr(value, name))
+    return {f".{name}": own[name] if name in own else getattr(value, name) for name in names}
 
 
 def within(

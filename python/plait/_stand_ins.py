@@ -6,15 +6,18 @@ written in the Python that compiles. Adding one is adding a function, and a row 
 
 import bisect
 import collections
+import copy
+import dataclasses
 import heapq
 import itertools
+import math
 import operator
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from plait._containers import DefaultDict, Deque, Set
+from plait._containers import NOT_COMPILED, Counter, DefaultDict, Deque, Set, StandIn
 from plait._containers import Entries as Entries
 
 _Key = Callable[[Any], Any] | None
@@ -205,6 +208,136 @@ def _first_where(holds: Callable[[Any], Any], items: Sequence[Any], low: int, hi
     return low
 
 
+def slice_range(whole: range, key: slice) -> range:
+    step = 1 if key.step is None else operator.index(key.step)
+    if step == 0:
+        raise ValueError("slice step cannot be zero")
+    first = -1 if step < 0 else 0
+    last = len(whole) + first
+
+    def at(bound: Any, absent: int) -> int:
+        given = absent if bound is None else operator.index(bound)
+        position = max(given + len(whole), first) if bound is not None and given < 0 else min(given, last)
+        return whole.start + position * whole.step
+
+    start, stop = (last, first) if step < 0 else (first, last)
+    return range(at(key.start, start), at(key.stop, stop), whole.step * step)
+
+
+def fsum(seq: Iterable[Any], /) -> float:
+    """Shewchuk's exact sum, which is kept as floats that do not overlap, the smallest first."""
+    partials: list[float] = []
+    specials = infinities = 0.0
+    for item in seq:
+        term = math.fabs(item)  # Which takes only real numbers.
+        total = _absorb(partials, math.copysign(term, item))
+        if math.isfinite(total):
+            continue
+        if math.isfinite(term):
+            raise OverflowError("intermediate overflow in fsum")
+        specials += float(item)
+        infinities += float(item) if math.isinf(term) else 0.0
+        partials.clear()
+    if math.isnan(infinities):
+        raise ValueError("-inf + inf in fsum")
+    return specials if specials != 0 else _round_once(partials)
+
+
+def _absorb(partials: list[float], x: float) -> float:
+    """Adds a term, and gives the greatest part of the sum."""
+    kept = 0
+    for k in range(len(partials)):
+        y = partials[k]
+        x, y = (y, x) if abs(x) < abs(y) else (x, y)
+        x, error = x + y, y - (x + y - x)
+        if error != 0:
+            partials[kept] = error
+            kept += 1
+    del partials[kept:]
+    if x != 0:
+        partials.append(x)
+    return x
+
+
+def _round_once(partials: list[float]) -> float:
+    total = partials.pop() if partials else 0.0
+    error = 0.0
+    while partials and error == 0:
+        y = partials.pop()
+        total, error = total + y, y - (total + y - total)
+    # A tie has been broken without regard to the smaller parts.
+    if partials and (error < 0) == (partials[-1] < 0) and total + 2 * error - total == 2 * error:
+        return total + 2 * error
+    return total
+
+
+_REAL_FIELD = vars(dataclasses)["_FIELD"]
+
+
+def fields(class_or_instance: Any) -> tuple[Any, ...]:
+    if not hasattr(class_or_instance, "__dataclass_fields__"):
+        raise TypeError("must be called with a dataclass type or instance")
+    return tuple([f for f in class_or_instance.__dataclass_fields__.values() if f._field_type is _REAL_FIELD])
+
+
+def asdict(obj: Any) -> Any:
+    return {name: _taken_apart(value, asdict) for name, value in _named_fields(obj)}
+
+
+def astuple(obj: Any) -> Any:
+    return tuple([_taken_apart(value, astuple) for _, value in _named_fields(obj)])
+
+
+def _named_fields(obj: Any) -> list[tuple[str, Any]]:
+    if isinstance(obj, type):
+        raise TypeError("it should be called on dataclass instances")
+    return [(field.name, getattr(obj, field.name)) for field in fields(obj)]
+
+
+def _taken_apart(value: Any, convert: Callable[[Any], Any]) -> Any:
+    if isinstance(value, tuple) and hasattr(value, "_fields"):
+        return type(value)(*[_taken_apart(item, convert) for item in value])
+    if isinstance(value, (list, tuple)):
+        return type(value)([_taken_apart(item, convert) for item in value])
+    if isinstance(value, dict):
+        return type(value)((key, _taken_apart(item, convert)) for key, item in value.items())
+    if hasattr(value, "__dataclass_fields__") and not isinstance(value, type):
+        return convert(value)
+    return copy.deepcopy(value)
+
+
+class Polynomial(StandIn):
+    _stands_for = staticmethod(lambda: np.poly1d([0]))
+    _coeffs: Any
+
+    def __init__(self, c_or_r: Any) -> None:
+        given = np.atleast_1d(c_or_r)
+        if given.ndim > 1:
+            raise ValueError("Polynomial must be 1d only.")
+        trimmed = np.trim_zeros(given, trim="f")
+        object.__setattr__(self, "_coeffs", trimmed if len(trimmed) else np.zeros(1, given.dtype))
+
+    __setattr__ = NOT_COMPILED
+    c = coef = coefficients = coeffs = property(lambda self: self._coeffs)
+    o = order = property(len)
+    r = roots = property(lambda self: np.roots(self._coeffs))
+
+    def __len__(self) -> int:
+        return len(self._coeffs) - 1
+
+    def __call__(self, val: Any) -> Any:
+        return np.polyval(self._coeffs, val)
+
+    def deriv(self, m: int = 1) -> "Polynomial":
+        return Polynomial(np.polyder(self._coeffs, m))
+
+    def integ(self) -> "Polynomial":
+        return Polynomial(np.polyint(self._coeffs, 1, 0))
+
+    def _copy_to(self, real: Any) -> None:
+        vars(real)["coeffs"] = self._coeffs
+
+
 def fromiter(iter: Iterable[Any], dtype: Any, count: int = -1) -> Any:
     items = list(_sliced(iter, 0, count if count >= 0 else 2**62, 1))
     if len(items) < count:
@@ -254,8 +387,13 @@ def fromfunction(function: Callable[..., Any], shape: Any, *, dtype: Any = float
 
 STAND_INS: dict[Any, Any] = {
     set: Set,
+    collections.Counter: Counter,
     collections.defaultdict: DefaultDict,
     collections.deque: Deque,
+    dataclasses.asdict: asdict,
+    dataclasses.astuple: astuple,
+    dataclasses.fields: fields,
+    math.fsum: fsum,
     itertools.accumulate: accumulate,
     itertools.combinations: combinations,
     itertools.combinations_with_replacement: combinations_with_replacement,
@@ -278,6 +416,7 @@ STAND_INS: dict[Any, Any] = {
     np.apply_along_axis: apply_along_axis,
     np.fromfunction: fromfunction,
     np.fromiter: fromiter,
+    np.poly1d: Polynomial,
     np.vectorize: vectorize,
 }
 

@@ -17,7 +17,7 @@ import numpy as np
 from plait import _core
 from plait._differences import Differ, Difference
 from plait._jit import jit
-from plait._objects import GENERATORS, copy_all, restore, state_of, within
+from plait._objects import copy_all, is_random_generator, restore, state_of, within
 from plait._rounding import all_used, rounding_of
 
 # How many items of a generator that is returned are compared. It may have no end.
@@ -97,7 +97,7 @@ def verify(fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Comparison:
 @contextlib.contextmanager
 def _same_random_numbers(used: Iterable[Any]) -> Iterator[None]:
     """Puts back the state of each generator that is no argument, and so is not copied."""
-    states = [(value, state_of(value)) for value in used if isinstance(value, GENERATORS)]
+    states = [(value, state_of(value)) for value in used if is_random_generator(value)]
     pythons, numpys = random.getstate(), np.random.get_state(legacy=False)
     try:
         yield

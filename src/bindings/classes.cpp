@@ -5,7 +5,13 @@
 namespace plait::bindings {
 namespace {
 
-/// The nearest base that is not written in Python.
+bool has_usual_attributes(PyTypeObject* type) {
+  return type->tp_getattro == PyObject_GenericGetAttr && type->tp_descr_get == nullptr &&
+         type->tp_descr_set == nullptr;
+}
+
+}  // namespace
+
 PyTypeObject* builtin_base(PyTypeObject* type) {
   static const destructor of_python_classes =
       reinterpret_cast<PyTypeObject*>(ask("Declined").ptr())->tp_dealloc;
@@ -14,13 +20,6 @@ PyTypeObject* builtin_base(PyTypeObject* type) {
   }
   return type;
 }
-
-bool has_usual_attributes(PyTypeObject* type) {
-  return type->tp_getattro == PyObject_GenericGetAttr && type->tp_descr_get == nullptr &&
-         type->tp_descr_set == nullptr;
-}
-
-}  // namespace
 
 bool is_record_class(PyTypeObject* type) {
   static PyObject* simple_namespace =

@@ -5,6 +5,8 @@
 
 namespace plait::bindings {
 
+/// The nearest base that is not written in Python.
+PyTypeObject* builtin_base(PyTypeObject* type);
 /// Whether its instances have nothing but attributes, which are found in the usual way.
 bool is_record_class(PyTypeObject* type);
 /// Whether it is a named tuple that keeps a tuple's way with its items.

@@ -14,7 +14,8 @@ nb::object entry_of(PyObject* dictionary, nb::handle name) {
 
 nb::object head_of(PyObject* input) {
   if (PyCell_Check(input)) return nb::borrow(PyCell_GET(input));
-  return checked(PyDict_Check(input) ? PySequence_Tuple(input) : PyLong_FromSsize_t(Py_SIZE(input)));
+  if (PyList_Check(input) || PyTuple_Check(input)) return checked(PyLong_FromSsize_t(Py_SIZE(input)));
+  return PyDict_Check(input) ? checked(PySequence_Tuple(input)) : ask("attribute_names")(nb::handle(input));
 }
 
 }  // namespace

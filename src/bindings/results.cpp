@@ -82,9 +82,8 @@ class Boxer {
     }
     nb::object object;  // A tuple is made when it is needed.
     if (form.type.kind == Kind::Record) {
-      object = checked(
-          PyBaseObject_Type.tp_new(reinterpret_cast<PyTypeObject*>(version_.handles[form.type.handle].ptr()),
-                                   nb::tuple().ptr(), nullptr));
+      auto* type = reinterpret_cast<PyTypeObject*>(version_.handles[form.type.handle].ptr());
+      object = checked(builtin_base(type)->tp_new(type, nb::tuple().ptr(), nullptr));
     } else if (form.type.name != "tuple") {
       object = form.type.kind == Kind::Dict ? nb::object(nb::dict()) : nb::list();
     }

@@ -21,6 +21,20 @@ int position_in(std::vector<Item>& items, const Item& item) {
   return static_cast<int>(position);
 }
 
+/// The strings within the forms of these numbers, each once.
+Object names_within(const std::vector<Form>& forms, const std::set<int>& numbers) {
+  Objects names;
+  for (const int number : numbers) {
+    for_each_object(forms[number - 1], [&](const Form& form) {
+      if (form.type.kind == Kind::String) position_in(names, Builder::text(form.type.name));
+      if (form.type.kind != Kind::String && form.type.kind != Kind::Tuple) {
+        refuse("the attributes of an object are too many, or their names are no strings");
+      }
+    });
+  }
+  return Object::tuple(std::move(names));
+}
+
 }  // namespace
 
 Object Memory::allocate(Type type) {
@@ -89,6 +103,17 @@ bool Memory::recalls(const Object& reference, const Field& field) {
 
 Object Memory::load(const Object& reference, const Field& field) {
   const Journal::Row row = locate(reference, field);
+  // The head of a record is in no row. It is a tuple of the names of all the attributes that it may have.
+  if (reference.is(Kind::Record) && field.sort == Source::Place::Head) {
+    import(reference, field);
+    std::set<int> forms;
+    for (const int place : row.places) {
+      places_[place].is_read = true;
+      std::ranges::set_union(places_[place].stored, places_[place].imported,
+                             std::inserter(forms, forms.end()));
+    }
+    return names_within(b_.program_.layout.forms, forms);
+  }
   auto known = b_.path_.journal.find(row);
   if (known && !(field.index && known->is(Kind::Unbound))) return b_.known(std::move(*known));
   const auto source = untouched_source(reference, field);
@@ -143,6 +168,9 @@ void Memory::store(const Object& reference, const Field& field, const Object& co
 
   const int form = number_of(Form::with_small_extents(settled));
   for (const int place : row.places) note_stored(places_[place], form);
+  for (const int head : reference.is(Kind::Record) ? locate(reference, Field::head()).places : ir::Places()) {
+    note_stored(places_[head], number_of(Form::of(Builder::text(field.name))));
+  }
   b_.writer().add(ir::PutRow{row.table, row.position, form, all_parts(settled), row.places});
   b_.path_.journal.note_put(std::move(row), settled);
 }

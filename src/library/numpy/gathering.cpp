@@ -9,6 +9,7 @@
 #include "library/numpy/stepwise.h"
 #include "library/numpy/views.h"
 #include "library/python/iteration.h"
+#include "library/python/operators.h"
 
 namespace plait::library {
 namespace {
@@ -196,7 +197,7 @@ Object piecewise(Builder& b, const Arguments& args) {
   for (Object& condition : conditions) {
     b.require(same_shape(b, condition.shape(), conditions.front().shape()), "ValueError",
               "the conditions differ in shape");
-    condition = converted(b, condition, DType::Bool);
+    condition = copy_of(b, condition, DType::Bool);
   }
   if (pieces.size() == conditions.size() + 1) {
     conditions.push_back(Mapping(b, conditions).generate([&](const Values& truths) {
@@ -209,10 +210,27 @@ Object piecewise(Builder& b, const Arguments& args) {
     b.raise("ValueError", "there must be a piece for each condition, or one more");
   }
 
+  // A function would be given a snapshot of a list, and not the list.
+  const auto is_plain = [](const Object& extra) { return extra.is_scalar() || extra.is(Kind::Array); };
+  if (!std::ranges::all_of(args["args"].items, is_plain))
+    refuse("piecewise() passes on only numbers and arrays");
+
   Object result = call(b, "numpy.zeros_like", {x});
   for (std::size_t k = 0; k < pieces.size(); ++k) {
-    if (!pieces[k].is_scalar()) refuse("piecewise() is compiled for pieces that are numbers");
-    assign_to_array(b, result, conditions[k], pieces[k]);
+    const auto fill = [&](const Object& values) {
+      return set_item(b, result, conditions[k], values), Object::none();
+    };
+    if (pieces[k].is_scalar()) {
+      fill(pieces[k]);
+      continue;
+    }
+    if (!truth(b, call(b, "builtins.callable", {pieces[k]})).equals(1)) {
+      refuse("piecewise() is compiled for pieces that are numbers or functions");
+    }
+    Call given{args["args"].items};
+    given.positional.insert(given.positional.begin(), index_array(b, x, conditions[k]));
+    b.branch(
+        given.positional[0].extent(0) > 0, [&] { return fill(call(b, pieces[k], given)); }, Object::none);
   }
   return result;
 }
@@ -226,7 +244,7 @@ constexpr Routine kRoutines[] = {
     {"numpy.put_along_axis", "arr, indices, values, axis", put_along_axis},
     {"numpy.choose ndarray.choose", "a, choices, *, mode=", choose},
     {"numpy.select", "condlist, choicelist, default=", select_routine},
-    {"numpy.piecewise", "x, condlist, funclist", piecewise},
+    {"numpy.piecewise", "x, condlist, funclist, *args", piecewise},
 };
 
 }  // namespace

@@ -136,7 +136,7 @@ constexpr Routine kRoutines[] = {
      [](Builder& b, const Arguments& a) { return unary(b, syntax::UnaryOperator::USub, a["a"]); }, true},
     {"_operator.index", "a, /",
      [](Builder& b, const Arguments& a) { return Object::number(as_index(b, a["a"])); }},
-    {"_operator.getitem", "a, b, /",
+    {"_operator.getitem ndarray.__getitem__", "a, b, /",
      [](Builder& b, const Arguments& a) { return get_item(b, a["a"], a["b"]); }, true},
 };
 

@@ -20,8 +20,14 @@ bool is_singular(const Object& object) {
          object.is(Kind::Class) || object.is(Kind::Enumerator);
 }
 
+/// A class and its stand-in are one.
+bool same_type(Builder& b, const Object& x, const Object& y) {
+  return x.type == y.type || (x.is(Kind::Class) && y.is(Kind::Class) &&
+                              b.host().is_subclass(x.type, y.type) && b.host().is_subclass(y.type, x.type));
+}
+
 Value identical(Builder& b, const Object& x, const Object& y) {
-  if (is_singular(x) || is_singular(y) || x.kind() != y.kind()) return b.pool().boolean(x.type == y.type);
+  if (is_singular(x) || is_singular(y) || x.kind() != y.kind()) return b.pool().boolean(same_type(b, x, y));
   if (x.is_reference()) return x.type == y.type ? b.memory().identical(x, y) : b.pool().boolean(false);
   if (x.is(Kind::Array)) return eq(x.identity(), y.identity());
   if (x.is_scalar() && x.dtype() != y.dtype()) return b.pool().boolean(false);
@@ -106,7 +112,7 @@ bool are_equal(Builder& b, const Object& x, const Object& y) {
   if (!scalar_with_none && (!is_data(x) || !is_data(y))) {
     refuse("comparing a ", type_name(x), " with a ", type_name(y), " is not compiled");
   }
-  return x.type == y.type;
+  return same_type(b, x, y);
 }
 
 /// For operands of which one is an instance. A dataclass's `__eq__` has no source, and is refused.

@@ -32,10 +32,6 @@ Object with_keys(Builder& b, const Object& dict, const std::function<Object(cons
 
 bool may_be_input(const Object& dict) { return dict.origins.rbegin()->sort != graph::Origin::Sort::Site; }
 
-Object stand_in(Builder& b, const char* name) {
-  return b.read({graph::Source::Place::Attribute, b.host().stand_ins(), name});
-}
-
 Object invoke(Builder& b, const Object& self, std::string_view method, const Objects& arguments) {
   return *call_special(b, self, method, {arguments});
 }

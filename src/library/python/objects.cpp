@@ -40,11 +40,14 @@ Object build_str(Builder& /*b*/, const Arguments& arguments) {
   return Builder::text(cat(object.value()->payload));
 }
 
-bool is_data_class(std::string_view name) {
-  constexpr std::string_view kNames[] = {"builtins.bool",    "builtins.int",  "builtins.float",
-                                         "builtins.complex", "builtins.str",  "builtins.tuple",
-                                         "builtins.list",    "builtins.dict", "numpy.ndarray"};
-  return std::ranges::count(kNames, name) != 0;
+bool is_data_class(Builder& b, const Object& cls) {
+  if (cls.is(Kind::Class)) {
+    return is_stand_in(b, cls) || b.host().is_subclass(cls.type, {.name = "collections.abc.Mapping"});
+  }
+  constexpr std::string_view kNames[] = {
+      "builtins.NoneType", "builtins.bool",  "builtins.int",  "builtins.float", "builtins.complex",
+      "builtins.str",      "builtins.tuple", "builtins.list", "builtins.dict",  "numpy.ndarray"};
+  return std::ranges::count(kNames, cls.type.name) != 0;
 }
 
 /// Python decides, since NumPy's scalars have a deep hierarchy and `numbers` registers them with more
@@ -59,9 +62,7 @@ bool is_instance(Builder& b, const Object& object, const Object& classes) {
   // Their exact classes are not known, but they are no data.
   const bool is_exotic = object.is(Kind::Iterator) || object.is(Kind::Facade) ||
                          (object.kind() >= Kind::Function && object.kind() <= Kind::Partial);
-  if (is_exotic && (classes.is(Kind::Class) ? is_stand_in(b, classes) : is_data_class(classes.type.name))) {
-    return false;
-  }
+  if (is_exotic && is_data_class(b, classes)) return false;
   return b.host().is_subclass(class_of(object).type, classes.type);
 }
 

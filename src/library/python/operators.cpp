@@ -20,6 +20,7 @@ using syntax::BinaryOperator;
 using syntax::UnaryOperator;
 
 constexpr int kMaxRepeatedItems = 256;
+constexpr int kMaxTupleLengths = 3;
 
 std::string_view ufunc_of(BinaryOperator op) {
   constexpr std::string_view kNames[] = {
@@ -122,6 +123,19 @@ Object plain_binary(Builder& b, BinaryOperator op, const Object& left, const Obj
   refuse(type_name(left), " ", spelling(op), " ", type_name(right), " is not compiled");
 }
 
+/// A tuple that a loop extends has another length, and so another type, at each trip. Past a few, it is held
+/// as a list is, which puts an end to that.
+Object unless_growing(Builder& b, BinaryOperator op, const Object& operand) {
+  const auto is_plain_tuple = [](const Object& one) { return one.is(Kind::Tuple) && !one.is_instance(); };
+  if (op != BinaryOperator::Add || !operand.is(Kind::Union) ||
+      std::ranges::count_if(operand.items, is_plain_tuple) <= kMaxTupleLengths) {
+    return operand;
+  }
+  return b.dispatch(operand, [&](const Object& one) {
+    return is_plain_tuple(one) ? list_from(b, iterate(b, one), "tuple") : one;
+  });
+}
+
 Object slice_sequence(Builder& b, const Object& sequence, const Object& slice) {
   const auto [start, step, count] = resolve_slice(b, slice, b.integer(std::ssize(sequence.items)));
   if (!start.is(Op::Constant) || !step.is(Op::Constant) || !count.is(Op::Constant)) {
@@ -136,6 +150,8 @@ Object slice_sequence(Builder& b, const Object& sequence, const Object& slice) {
 
 Object index_sequence(Builder& b, const Object& sequence, const Object& key) {
   if (key.is(Kind::Slice) && sequence.is_sequence()) return slice_sequence(b, sequence, key);
+  if (key.is(Kind::Slice) && sequence.is(Kind::Range))
+    return call(b, stand_in(b, "slice_range"), {{sequence, key}});
   if (key.is(Kind::Slice)) refuse("a ", type_name(sequence), " is sliced");
   const Sequence items = iterate(b, sequence);
   const Value position = wrap_subscript(as_index(b, key), items.length);
@@ -194,19 +210,24 @@ Object unary(Builder& b, UnaryOperator op, const Object& operand) {
 }
 
 Object binary(Builder& b, BinaryOperator op, const Object& left, const Object& right) {
-  return with_operands(b, left, right,
+  return with_operands(b, unless_growing(b, op, left), unless_growing(b, op, right),
                        [&](const Object& x, const Object& y) { return plain_binary(b, op, x, y); });
 }
 
 Object in_place(Builder& b, BinaryOperator op, const Object& left, const Object& right) {
-  return with_operands(b, left, right, [&](const Object& x, const Object& y) {
-    if (auto result = call_special(b, x, method_of(op, "i"), {{y}})) return std::move(*result);
-    const bool is_list = x.is(Kind::MutableList) && x.type.name == "list";
-    if (op == BinaryOperator::Add && is_list && !y.is_numpy()) return call_method(b, x, "extend", {y}), x;
-    if (op == BinaryOperator::BitOr && x.is(Kind::Dict)) return call_method(b, x, "update", {y}), x;
-    if (is_list || x.is(Kind::List)) refuse("list ", spelling(op), "= ", type_name(y), " is not compiled");
-    return x.is(Kind::Array) ? numpy_binary(b, op, x, y, x) : plain_binary(b, op, x, y);
-  });
+  return with_operands(
+      b, unless_growing(b, op, left), unless_growing(b, op, right), [&](const Object& x, const Object& y) {
+        if (auto result = call_special(b, x, method_of(op, "i"), {{y}})) return std::move(*result);
+        const bool is_list = x.is(Kind::MutableList) && x.type.name == "list";
+        if (op == BinaryOperator::Add && is_list && !y.is_numpy()) return call_method(b, x, "extend", {y}), x;
+        if (op == BinaryOperator::Mult && is_list && y.is(Kind::Number)) {
+          return set_item(b, x, call(b, "builtins.slice", {Object::none()}), repeat(b, x, y)), x;
+        }
+        if (op == BinaryOperator::BitOr && x.is(Kind::Dict)) return call_method(b, x, "update", {y}), x;
+        if (is_list || x.is(Kind::List))
+          refuse("list ", spelling(op), "= ", type_name(y), " is not compiled");
+        return x.is(Kind::Array) ? numpy_binary(b, op, x, y, x) : plain_binary(b, op, x, y);
+      });
 }
 
 Object get_item(Builder& b, const Object& container, const Object& key) {

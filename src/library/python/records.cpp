@@ -75,6 +75,33 @@ void store_attribute(Builder& b, const Object& self, const std::string& name, co
   b.memory().store(self, Field::named(name), value);
 }
 
+/// `of` is a class or an instance.
+bool is_namespace(Builder& b, const Object& of) {
+  return b.host().is_subclass(of.type, {.name = "types.SimpleNamespace"});
+}
+
+Object new_record(Builder& b, const Object& of) {
+  return b.memory().allocate({.kind = Kind::Record, .name = of.type.name, .handle = of.type.handle});
+}
+
+Object new_namespace(Builder& b, const Object& cls, const Call& arguments) {
+  if (!arguments.positional.empty()) refuse("SimpleNamespace() is compiled only with keywords");
+  Object self = new_record(b, cls);
+  for (const auto& [name, value] : arguments.keywords) store_attribute(b, self, name, value);
+  return self;
+}
+
+/// Refuses to copy an instance whose class has a say in that, or has one of the other members.
+void refuse_own_copying(Builder& b, const Object& instance, std::vector<const char*> members) {
+  members.insert(members.end(),
+                 {"__deepcopy__", "__reduce__", "__reduce_ex__", "__getstate__", "__setstate__"});
+  for (const char* name : members) {
+    if (!member_of(b, instance, name).is(Kind::Unbound)) {
+      refuse("copying a ", type_name(instance), ", which has ", name, ", is not compiled");
+    }
+  }
+}
+
 const std::string& name_in(const Arguments& args) {
   if (!args["name"].is(Kind::String)) refuse(args.routine(), " is compiled only for a constant name");
   return args["name"].type.name;
@@ -163,14 +190,14 @@ Object class_of(const Object& object) {
 
 Object construct(Builder& b, const Object& cls, const Call& arguments) {
   const Object make = member_of(b, cls, "__new__");
+  if (!make.is(Kind::Unbound) && is_namespace(b, cls)) return new_namespace(b, cls, arguments);
   if (!cls.type.writeable) b.raise("TypeError", "Can't instantiate abstract class ", cls.type.name);
   if (!member_of(b, cls, "__del__").is(Kind::Unbound)) {
     refuse("making a ", cls.type.name, ", which has a finaliser, is not compiled");
   }
-  Object self =
-      make.is(Kind::Unbound)
-          ? b.memory().allocate({.kind = Kind::Record, .name = cls.type.name, .handle = cls.type.handle})
-          : call(b, bound_method(bind_member(b, make, cls, "__new__"), cls), arguments);
+  Object self = make.is(Kind::Unbound)
+                    ? new_record(b, cls)
+                    : call(b, bound_method(bind_member(b, make, cls, "__new__"), cls), arguments);
   if (!self.is_instance() || class_of(self).type.handle != cls.type.handle) {
     refuse(cls.type.name, ".__new__ gives another type");
   }
@@ -217,12 +244,42 @@ void set_attribute(Builder& b, const Object& owner, const std::string& name, con
   });
 }
 
+Object blank_like(Builder& b, const Object& record) {
+  if (!is_namespace(b, record)) refuse_own_copying(b, record, {"__new__", "__del__", "_stands_for"});
+  return new_record(b, record);
+}
+
+Keywords attributes_of(Builder& b, const Object& record) {
+  Keywords attributes;
+  for (const Object& key : b.memory().load(record, Field::head()).items) {
+    const std::string& name = key.type.name;
+    // A copy's slots are filled by `setattr`, and a property would take the value when the copy is handed
+    // back.
+    const Object member = member_of(b, record, name);
+    if (is_descriptor(member, "slot")) refuse_own_copying(b, record, {"__setattr__"});
+    if (is_descriptor(member, "property") || member.is(Kind::Opaque) || name.starts_with("__")) {
+      refuse("copying ", type_name(record), ".", name, " is not compiled");
+    }
+    attributes.emplace_back(name, b.memory().load(record, Field::named(name)));
+  }
+  return attributes;
+}
+
+Object remake_tuple(Builder& b, const Object& tuple, const Objects& items) {
+  refuse_own_copying(b, tuple, {"__init__", "__dict__"});
+  return construct(b, class_of(tuple), {items});
+}
+
 std::optional<Object> call_special(Builder& b, const Object& object, std::string_view name,
                                    const Call& arguments) {
   if (!object.is_instance()) return std::nullopt;
   const Object member = member_of(b, object, name);
   if (member.is(Kind::Unbound)) return std::nullopt;
   return call(b, bind_member(b, member, object, std::string(name)), arguments);
+}
+
+Object stand_in(Builder& b, const char* name) {
+  return b.read({graph::Source::Place::Attribute, b.host().stand_ins(), name});
 }
 
 bool is_stand_in(Builder& b, const Object& record) {

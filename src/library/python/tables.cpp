@@ -12,6 +12,7 @@ Routines list_sorting_routines();
 Routines dict_routines();
 Routines record_routines();
 Routines callable_routines();
+Routines copying_routines();
 
 std::vector<Table> python_tables() {
   using enum Table::Work;
@@ -21,6 +22,7 @@ std::vector<Table> python_tables() {
       {"Mathematics", Python, math_routines()},     {"Lists", Python, list_routines()},
       {"Sorting", Python, list_sorting_routines()}, {"Dicts", Python, dict_routines()},
       {"Records", Python, record_routines()},       {"Functions", Python, callable_routines()},
+      {"Copying", Python, copying_routines()},
   };
 }
 

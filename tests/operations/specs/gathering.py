@@ -128,6 +128,10 @@ SPECS = [
         pieces=one_of([1, 2.5], [1, 2, 3], [-1, 0], [1]),
     ),
     Spec(
+        "np.piecewise(a, [a < 1, a > 2], [lambda x, k: k - x, lambda x, k: x.max(), 7], 3)",
+        a=arrays(FLOAT, rank=(1, 3)),
+    ),
+    Spec(
         "np.put(a, k, v, '{mode}')",
         a=target(),
         k=operands(SIGNED, values=whole),

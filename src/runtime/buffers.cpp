@@ -7,6 +7,7 @@
 #include <bit>
 #include <cstdlib>
 #include <cstring>
+#include <mutex>
 #include <new>
 
 namespace plait::runtime {
@@ -55,10 +56,60 @@ bool fits(const Buffer& buffer, std::size_t bytes) {
   return bytes <= buffer.capacity && buffer.capacity <= bytes + (bytes / 2) + kCacheLine;
 }
 
+/// Freed data of middling size, kept from one call to the next. `free` would give its pages back to the
+/// system, and faulting them in again can take longer than a short call's work.
+class Spares {
+ public:
+  /// Null if none is of about this size.
+  std::byte* take(std::size_t bytes) {
+    if (!is_middling(bytes)) return nullptr;
+    const std::unique_lock lock(mutex_, std::try_to_lock);
+    for (std::size_t index = lock ? count_ : 0; index-- > 0;) {
+      const std::size_t size = prefix_of(data_[index])->bytes;
+      if (bytes <= size && size <= bytes + (bytes / 8)) return remove(index);
+    }
+    return nullptr;
+  }
+
+  bool keep(std::byte* data) {
+    const std::size_t size = prefix_of(data)->bytes;
+    if (!is_middling(size)) return false;
+    const std::unique_lock lock(mutex_, std::try_to_lock);
+    if (!lock) return false;
+    while (count_ == data_.size() || bytes_ + size > kFreeAllowance) std::free(prefix_of(remove(0))->block);
+    data_[count_++] = data;
+    bytes_ += size;
+    return true;
+  }
+
+ private:
+  static bool is_middling(std::size_t bytes) {
+    return bytes >= kMebibyte / 32 && bytes <= kFreeAllowance / 2;
+  }
+
+  std::byte* remove(std::size_t index) {
+    std::byte* data = data_[index];
+    std::shift_left(data_.begin() + index, data_.begin() + count_--, 1);
+    bytes_ -= prefix_of(data)->bytes;
+    return data;
+  }
+
+  std::mutex mutex_;                   ///< Never waited for, since a forked child may find it held for good.
+  std::array<std::byte*, 16> data_{};  ///< Oldest first.
+  std::size_t count_ = 0;
+  std::size_t bytes_ = 0;
+};
+
+constinit Spares spares;
+
 }  // namespace
 
 std::byte* allocate_data(std::size_t bytes, bool zeroed) noexcept {
   if (bytes > kLargestRequest) return nullptr;
+  if (std::byte* spare = spares.take(bytes)) {
+    if (zeroed) std::memset(spare, 0, bytes);
+    return spare;
+  }
   const std::size_t alignment = bytes < kSmallestAlignedData ? alignof(Prefix) : kCacheLine;
   const std::size_t padded = sizeof(Prefix) + alignment + bytes;
   void* block = zeroed ? std::calloc(padded, 1) : std::malloc(padded);
@@ -80,7 +131,7 @@ std::byte* reallocate_data(void* data, std::size_t bytes) noexcept {
 }
 
 void free_data(void* data) noexcept {
-  if (data != nullptr) std::free(prefix_of(data)->block);
+  if (data != nullptr && !spares.keep(static_cast<std::byte*>(data))) std::free(prefix_of(data)->block);
 }
 
 // Defaulted out of line, so that `Heap{}` does not clear `kept_`.

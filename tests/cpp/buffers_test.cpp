@@ -31,6 +31,22 @@ std::size_t resident_bytes(std::byte* data, std::size_t bytes) {
   return page * std::ranges::count_if(pages, [](unsigned char flags) { return (flags & 1) != 0; });
 }
 
+TEST(Data, OfMiddlingSizeIsKeptForTheNextCall) {
+  constexpr std::size_t kBytes = 700'000;
+  std::byte* first = allocate_data(kBytes, false);
+  first[kBytes / 2] = std::byte{1};
+  free_data(first);
+
+  std::byte* larger = allocate_data(kBytes + 1, false);
+  std::byte* second = allocate_data(kBytes - 1, true);
+
+  EXPECT_NE(larger, first);
+  EXPECT_EQ(second, first);
+  EXPECT_EQ(second[kBytes / 2], std::byte{0});
+  free_data(larger);
+  free_data(second);
+}
+
 TEST(Heap, GivesAlignedBuffersWithOneReference) {
   Heap heap;
   for (const std::size_t bytes : {0, 1, 64, 255, 256, 1000, 5'000'000}) {

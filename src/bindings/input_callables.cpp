@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <unordered_map>
 
 #include "bindings/classes.h"
 #include "bindings/dispatcher.h"

@@ -74,7 +74,7 @@ void Inputs::read_container(Kind kind, PyObject* object, Context context, Form* 
     origin_numbers_.push_back(origin_for(object, context));
   }
   const int origin = origin_numbers_[container];
-  slots_.insert(slots_.end(), 2, {.owner = tables_[container]});
+  slots_.append({{.owner = tables_[container]}, {.owner = tables_[container]}});
 
   const bool is_single = origins_[origin].single != nullptr;
   note(kind, (origin * 2 + (is_single ? 1 : 0)) * 2 + (PyTuple_Check(object) ? 1 : 0), form);
@@ -150,7 +150,7 @@ void Inputs::fill_row(std::size_t fill, runtime::Buffer* table, std::int64_t pos
       std::ranges::find_if(signatures, [&](const auto& known) { return std::ranges::equal(known, tokens); });
   const std::size_t ordinal = std::min<std::size_t>(found - signatures.begin(), kMaxForms - 1);
   if (ordinal < signatures.size()) {
-    signature_.resize(first_token);
+    signature_.truncate(first_token);
   } else {
     signatures.emplace_back(tokens.begin(), tokens.end());
     signature_.push_back(static_cast<std::int64_t>(fill));
@@ -167,7 +167,7 @@ void Inputs::fill_row(std::size_t fill, runtime::Buffer* table, std::int64_t pos
   runtime::Slot* row = prepare_row(heap_, table, position, 1 + std::ssize(slots), header);
   if (row == nullptr) throw std::bad_alloc();
   std::ranges::copy(slots, row + 1);
-  slots_.resize(first_slot);
+  slots_.truncate(first_slot);
 }
 
 }  // namespace plait::bindings

@@ -89,66 +89,42 @@ ir::AxisOrder order_of(PyArrayObject* array, const MovingAxes& moving) {
 
 }  // namespace
 
-std::int64_t Roster::find(PyObject* object) {
-  const std::span first = std::span(objects_).first(std::min(size(), kSearched));
-  if (const auto found = std::ranges::find(first, object); found != first.end()) return found - first.begin();
-  const auto found = later_.empty() ? later_.end() : later_.find(object);
-  return found == later_.end() ? -1 : found->second;
-}
-
-std::int64_t Roster::add(PyObject* object) {
-  if (size() >= kSearched) later_.try_emplace(object, size());
-  objects_.push_back(Py_NewRef(object));
-  return std::ssize(objects_) - 1;
-}
-
-void Roster::truncate(std::size_t size) {
-  if (!later_.empty()) {
-    std::erase_if(later_, [&](const auto& entry) { return std::cmp_greater_equal(entry.second, size); });
-  }
-  for (; objects_.size() > size; objects_.pop_back()) Py_DECREF(objects_.back());
-}
-
-Inputs::Inputs(bool small_extents, Containers policy, runtime::Heap& heap)
-    : small_extents_(small_extents), policy_(policy), heap_(heap) {
-  signature_.reserve(64);
-  slots_.reserve(64);
-}
-
 Inputs::Mark Inputs::mark() const {
   return {signature_.size(), slots_.size(),      arrays_.size(),
           functions_.size(), containers_.size(), origins_.size()};
 }
 
 void Inputs::truncate(Mark mark) {
-  signature_.resize(mark.signature);
-  slots_.resize(mark.slots);
+  signature_.truncate(mark.signature);
+  slots_.truncate(mark.slots);
   arrays_.truncate(mark.arrays);
   functions_.truncate(mark.functions);
   if (origins_.empty()) return;
   containers_.truncate(mark.containers);
-  tables_.resize(mark.containers);
-  origin_numbers_.resize(mark.containers);
-  origins_.resize(mark.origins);
+  tables_.truncate(mark.containers);
+  origin_numbers_.truncate(mark.containers);
+  origins_.truncate(mark.origins);
 
   fills_.clear();
   for (runtime::Buffer* table : tables_) table->rows = 0;
 }
 
+std::pmr::polymorphic_allocator<> Inputs::allocator() {
+  if (!memory_) memory_.emplace(storage_.data(), storage_.size());
+  return &*memory_;
+}
+
 runtime::Buffer* Inputs::stand_in_for(PyObject* object) {
-  return &std::pmr::polymorphic_allocator<>(&memory_)
-              .new_object<StandIn>(StandIn{{kImmortal}, object})
-              ->buffer;
+  return &allocator().new_object<StandIn>(StandIn{{kImmortal}, object})->buffer;
 }
 
 runtime::Buffer* Inputs::borrow(PyArrayObject* array) {
-  std::pmr::polymorphic_allocator<> allocator(&memory_);
   const std::size_t rank = PyArray_NDIM(array);
-  const std::span axes(allocator.allocate_object<runtime::Region::Axis>(rank), rank);
+  const std::span axes(allocator().allocate_object<runtime::Region::Axis>(rank), rank);
   for (std::size_t k = 0; k < rank; ++k) axes[k] = {PyArray_DIMS(array)[k], PyArray_STRIDES(array)[k]};
   const runtime::Region whole{static_cast<std::byte*>(PyArray_DATA(array)), PyArray_ITEMSIZE(array), axes};
   runtime::Buffer* owner = stand_in_for(reinterpret_cast<PyObject*>(array));
-  owner->loan = allocator.new_object<runtime::Loan>(runtime::Loan{whole});
+  owner->loan = allocator().new_object<runtime::Loan>(runtime::Loan{whole});
   return owner;
 }
 
@@ -157,6 +133,10 @@ PyObject* Inputs::object_behind(const runtime::Buffer* buffer) {
 }
 
 Overlap Inputs::overlap() const {
+  if (arrays_.size() == 1) {
+    return may_overlap_itself(reinterpret_cast<PyArrayObject*>(arrays_[0])) ? Overlap::WithinOne
+                                                                            : Overlap::None;
+  }
   std::array<std::byte, 256> storage;  // NOLINT(cppcoreguidelines-pro-type-member-init)
   std::pmr::monotonic_buffer_resource memory(storage.data(), storage.size());
   std::pmr::vector<std::pair<const char*, const char*>> spans(&memory);
@@ -219,10 +199,10 @@ void Inputs::read_number(Kind kind, DType dtype, const void* bytes, Context cont
   }
 
   if (!context.fixed || kind != Kind::Number) {
-    slots_.insert(slots_.end(), parts.begin(), parts.begin() + count);
+    slots_.append(std::span(parts).first(count));
     return;
   }
-  signature_.insert(signature_.end(), {parts[0].integer, parts[1].integer});
+  signature_.append({parts[0].integer, parts[1].integer});
   if (form != nullptr && is_inexact(dtype)) form->fixed_inexact = {parts[0].real, parts[1].real};
   if (form != nullptr && !is_inexact(dtype)) form->fixed_integer = parts[0].integer;
 }
@@ -293,7 +273,7 @@ bool Inputs::read_array(PyArrayObject* array, Context context, Form* form) {
     signature_.push_back(known(extent) * 4 + std::min<npy_intp>(extent, 2));
   }
   signature_.push_back(moving.count);
-  signature_.insert(signature_.end(), moving.all().begin(), moving.all().end());
+  signature_.append(moving.all());
   if (form != nullptr) {
     form->type = {Kind::Array, *dtype, rank, order_of(array, moving), writeable};
     form->dense_axis = dense_axis;
@@ -317,7 +297,7 @@ bool Inputs::read_string(PyObject* object, Form* form) {
   if (text == nullptr) PyErr_Clear();
   if (text == nullptr || size > kMaxText) return false;
   note(Kind::String, size, form);
-  signature_.insert(signature_.end(), text, text + size);
+  signature_.append(std::string_view(text, size));
   if (form != nullptr) form->type.name.assign(text, size);
   return true;
 }

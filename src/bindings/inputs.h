@@ -4,12 +4,12 @@
 #include <array>
 #include <cstdint>
 #include <memory_resource>
-
-#include <unordered_map>
+#include <optional>
 #include <vector>
 
 #include "bindings/lookup.h"
 #include "runtime/call.h"
+#include "support/small_vector.h"
 
 namespace plait::bindings {
 
@@ -19,21 +19,32 @@ enum class Overlap : std::uint8_t { None, Between, WithinOne };
 /// The objects of one sort that a call has met, in order. Holds a reference to each.
 class Roster {
  public:
-  explicit Roster(std::pmr::memory_resource* memory) : objects_(memory) { objects_.reserve(kSearched); }
+  Roster() = default;
+  Roster(const Roster&) = delete;
+  Roster& operator=(const Roster&) = delete;
+  ~Roster() { release_from(0); }
 
   /// The position of the object's first entry, or -1.
-  [[nodiscard]] std::int64_t find(PyObject* object);
-  std::int64_t add(PyObject* object);
-  void truncate(std::size_t size);
+  [[nodiscard]] std::int64_t find(PyObject* object) const { return objects_.find(object); }
+  std::int64_t add(PyObject* object) {
+    const std::int64_t position = objects_.add(object);
+    Py_INCREF(object);
+    return position;
+  }
+  void truncate(std::size_t size) {
+    release_from(size);
+    objects_.truncate(size);
+  }
 
   [[nodiscard]] std::size_t size() const { return objects_.size(); }
   [[nodiscard]] PyObject* operator[](std::size_t position) const { return objects_[position]; }
 
  private:
-  static constexpr std::size_t kSearched = 16;  ///< Those after so many are found by hashing.
+  void release_from(std::size_t first) const {
+    for (std::size_t k = first; k < size(); ++k) Py_DECREF(objects_[k]);
+  }
 
-  std::pmr::vector<PyObject*> objects_;
-  std::unordered_map<PyObject*, std::int64_t> later_;
+  KeyList<PyObject*> objects_;
 };
 
 /// Reads the inputs of one call into slots for their values and a signature for the rest: two calls can share
@@ -52,10 +63,11 @@ class Inputs {
 
   /// With `small_extents`, an extent of at most `ir::kSmallExtent` is part of the signature. The rows of
   /// tables go on the heap.
-  Inputs(bool small_extents, Containers policy, runtime::Heap& heap);
+  Inputs(bool small_extents, Containers policy, runtime::Heap& heap)
+      : small_extents_(small_extents), policy_(policy), heap_(heap) {}
   Inputs(const Inputs&) = delete;
   Inputs& operator=(const Inputs&) = delete;
-  ~Inputs() { truncate({}); }
+  ~Inputs() = default;
 
   /// From now on, gives the form of what is added; or with null, no longer.
   void describe_with(Handles* handles) { handles_ = handles; }
@@ -127,6 +139,8 @@ class Inputs {
   bool read_other(PyObject* object, Context context, graph::Form* form);
   void note(graph::Kind kind, std::int64_t detail, graph::Form* form);
   runtime::Buffer* stand_in_for(PyObject* object);
+  /// Memory that lasts as long as this object.
+  std::pmr::polymorphic_allocator<> allocator();
   runtime::Buffer* borrow(PyArrayObject* array);
 
   // Functions, classes and their members (input_callables.cpp).
@@ -149,17 +163,16 @@ class Inputs {
   bool has_big_int_ = false;
   runtime::Heap& heap_;
   Handles* handles_ = nullptr;
-  std::array<std::byte, 4096> storage_;  ///< So that most calls allocate nothing.
-  std::pmr::monotonic_buffer_resource memory_{storage_.data(), storage_.size()};
-  std::pmr::vector<std::int64_t> signature_{&memory_};
-  std::pmr::vector<runtime::Slot> slots_{&memory_};
-  Roster arrays_{&memory_};
-  Roster functions_{&memory_};
-  Roster containers_{&memory_};
-  std::pmr::vector<runtime::Buffer*> tables_{&memory_};  ///< Of each container.
-  std::pmr::vector<int> origin_numbers_{&memory_};       ///< Of each container.
-  std::pmr::vector<Origin> origins_{&memory_};
-
+  std::array<std::byte, 2048> storage_;  ///< For the stand-ins, so that most calls allocate nothing.
+  std::optional<std::pmr::monotonic_buffer_resource> memory_;
+  SmallVector<std::int64_t, 64> signature_;
+  SmallVector<runtime::Slot, 64> slots_;
+  Roster arrays_;
+  Roster functions_;
+  Roster containers_;
+  SmallVector<runtime::Buffer*, 8> tables_;  ///< Of each container.
+  SmallVector<int, 8> origin_numbers_;       ///< Of each container.
+  SmallVector<Origin, 8> origins_;
   std::vector<Fill> fills_;
 };
 

@@ -181,7 +181,13 @@ nb::object Jitted::run(const Version& version, const Inputs& inputs, runtime::Ca
   }
 
   std::optional<nb::gil_scoped_release> others_may_run;
-  if (!executable.is_brief()) others_may_run.emplace();
+  if (executable.is_brief()) {
+    call.before_long_work = [&] {
+      if (!others_may_run) others_may_run.emplace();
+    };
+  } else {
+    others_may_run.emplace();
+  }
   const ContainerCosts::Run timed(inputs.container_items());
   const std::int64_t status = executable.run(inputs.slots(), results, call);
   if (call.shared_launches > 0) runtime::rest_workers();

@@ -5,7 +5,6 @@
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
-#include <memory_resource>
 
 #include "bindings/function_call.h"
 
@@ -87,10 +86,7 @@ class RegionCall : public Callable {
 
   /// Nothing else can assign these cells meanwhile, so their values need no references.
   Jitted::Outcome run(nb::handle function, Cells cells) {
-    std::array<std::byte, 256> storage;  // NOLINT(cppcoreguidelines-pro-type-member-init)
-    std::pmr::monotonic_buffer_resource memory(storage.data(), storage.size());
-    std::pmr::vector<PyObject*> values(&memory);
-    values.reserve(definition_->reads.size());
+    SmallVector<PyObject*, 16> values;
     for (const int position : definition_->reads) values.push_back(PyCell_GET(cells[position]));
     return jitted_.call(function.ptr(), values);
   }

@@ -47,6 +47,24 @@ void for_each_item(const Form& form, const Slot* slots, const auto& visit) {
 
 bool is_reference(const Form& form) { return form.type.kind >= Kind::Cell && form.type.kind <= Kind::Record; }
 
+template <class Key>
+class ObjectsBy {
+ public:
+  /// Nothing if there is none.
+  nb::object operator[](Key key) const {
+    const std::int64_t position = keys_.find(key);
+    return nb::borrow(position >= 0 ? objects_[position] : nullptr);
+  }
+  void add(Key key, nb::handle object) {
+    objects_.add(object.ptr());
+    keys_.add(key);
+  }
+
+ private:
+  KeyList<Key> keys_;
+  Roster objects_;
+};
+
 class Boxer {
  public:
   Boxer(const Version& version, const Inputs& inputs, runtime::Heap& heap)
@@ -228,7 +246,7 @@ class Boxer {
 
   nb::object box_array(const Form& form, const ArraySlots& array) {
     if (is_input(array)) return nb::borrow(inputs_.array(array.identity()));
-    if (const auto found = arrays_.find(array.identity()); found != arrays_.end()) return found->second;
+    if (nb::object known = arrays_[array.identity()]; known.is_valid()) return known;
     nb::object object = array_over(array.data(), form.type.dtype, array.rank, array.extents(),
                                    array.strides(), form.type.writeable);
     if (owns_data(array)) {
@@ -237,7 +255,8 @@ class Boxer {
       succeed(PyArray_SetBaseObject(reinterpret_cast<PyArrayObject*>(object.ptr()),
                                     base_for(array.owner()).release().ptr()));
     }
-    return arrays_[array.identity()] = std::move(object);
+    arrays_.add(array.identity(), object);
+    return object;
   }
 
   void give_data(const nb::object& array, Buffer* buffer) {
@@ -246,16 +265,16 @@ class Boxer {
     fields->flags |= NPY_ARRAY_OWNDATA;
     heap_.detach(buffer);
     if (Trace::current() != nullptr) Trace::current()->note_output(array);
-    owners_[buffer] = array;
+    owners_.add(buffer, array);
   }
 
   /// Where only views of an allocation are returned, their base is an array of its bytes.
   nb::object base_for(Buffer* buffer) {
     if (PyObject* input = Inputs::object_behind(buffer)) return nb::borrow(input);
-    if (!owners_.contains(buffer)) {
+    if (!owners_[buffer].is_valid()) {
       give_data(array_over(buffer->data, ir::DType::UInt8, 1, &buffer->capacity, nullptr, true), buffer);
     }
-    return owners_.at(buffer);
+    return owners_[buffer];
   }
 
   const Version& version_;
@@ -263,13 +282,10 @@ class Boxer {
   runtime::Heap& heap_;
   /// The records that stand in for objects, with those. Each comes before any that it holds.
   std::vector<std::pair<nb::object, nb::object>> stand_ins_;
-  std::array<std::byte, 1024> storage_;  ///< So that most calls allocate nothing.
-  std::pmr::monotonic_buffer_resource memory_{storage_.data(), storage_.size()};
-  std::pmr::map<std::int64_t, nb::object> arrays_{&memory_};  ///< By identity.
-  std::pmr::map<const Buffer*, nb::object> owners_{&memory_};
-  std::pmr::map<const Buffer*, nb::object> containers_{&memory_};  ///< The new ones.
-  std::pmr::vector<std::pair<const Buffer*, nb::object>> tables_{
-      &memory_};  ///< Those whose rows are to be copied.
+  ObjectsBy<std::int64_t> arrays_;  ///< By identity.
+  ObjectsBy<const Buffer*> owners_;
+  std::map<const Buffer*, nb::object> containers_;            ///< The new ones.
+  std::vector<std::pair<const Buffer*, nb::object>> tables_;  ///< Those whose rows are to be copied.
 };
 
 }  // namespace

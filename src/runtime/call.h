@@ -70,6 +70,8 @@ struct Counters {
 struct Call {
   Counters counters;
   CallOut call_out;
+  /// If set, it is called before a kernel that is not over at once, so that the host can let others run.
+  std::function<void()> before_long_work;
   std::vector<int> unwound;  ///< The invocations that an exit has left, innermost first.
   KernelSite* kernels = nullptr;
   Heap heap;

@@ -10,6 +10,8 @@ namespace {
 
 /// The least work for one task: some microseconds, against the one that handing it over costs.
 constexpr std::int64_t kWorkPerTask = 60'000;
+/// About a microsecond.
+constexpr std::int64_t kLongWork = 10'000;
 constexpr std::int64_t kMostReducingTasks = 128;
 /// More tasks than threads even out their loads.
 constexpr std::int64_t kTasksPerThread = 4;
@@ -54,6 +56,7 @@ bool launch(Call* call, std::int64_t kernel, std::uint64_t speculated, const Slo
   try {
     KernelSite& site = call->kernels[kernel];
     const KernelVersion* version = site.find(speculated);
+    if ((version == nullptr || work >= kLongWork) && call->before_long_work) call->before_long_work();
     if (version == nullptr) version = site.compile(speculated);
 
     std::int64_t tasks = 1;

@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <set>
 #include <span>
-#include <unordered_set>
 #include <vector>
 
 #include "runtime/buffers.h"
@@ -66,7 +66,7 @@ class UndoLog {
   std::int64_t bytes_ = 0;
   std::byte* blocks_ = nullptr;  ///< Each begins with the address of the one before.
   std::span<std::byte> room_;
-  std::unordered_set<const void*> objects_;
+  std::set<const void*> objects_;
   std::vector<Restorer> restorers_;
 };
 

@@ -2,6 +2,7 @@
 #
 #   make demo      run a few programs plain and compiled
 #   make test      run all tests; ONLY="pattern" selects Python tests as pytest's -k does
+#   make test-pythons   run the bytecode tests on each of Python 3.11 to 3.15 that is found, or on PYTHONS
 #   make bench     time the workloads; ONLY="heat3d iir_filter" selects some
 #   make docs      list in docs/supported.md what the compiler's tables hold
 #   make lint      check formatting, lints and types
@@ -23,7 +24,7 @@ ninja = flock $(BUILD) ninja -C $(BUILD) -j $(JOBS)
 cpp_files = $(shell find src tests -name '*.cpp' -o -name '*.h')
 llvm_tool = $(or $(firstword $(foreach suffix,-22 -21 -20 -19,$(shell command -v $(1)$(suffix)))),$(1))
 
-.PHONY: build setup demo test test-cpp test-python bench docs lint lint-cpp lint-python format clean
+.PHONY: build setup demo test test-cpp test-python test-pythons bench docs lint lint-cpp lint-python format clean
 .NOTPARALLEL:
 
 build: $(BUILD)/build.ninja
@@ -42,6 +43,9 @@ test-cpp: $(BUILD)/build.ninja
 
 test-python: build
 	$(BIN)/python -m pytest $(if $(ONLY),-k "$(ONLY)")
+
+test-pythons: $(BUILD)/develop.ready
+	BUILD=$(BUILD) JOBS=$(JOBS) scripts/test_pythons.sh -q tests/test_bytecode_*.py
 
 bench: build $(BUILD)/bench.ready
 	@$(BIN)/python benchmarks/bench.py $(ONLY)
@@ -67,7 +71,7 @@ format: $(BUILD)/lint.ready
 	$(BIN)/ruff format
 
 clean:
-	rm -rf $(BUILD) python/plait/_core.*.so
+	rm -rf $(BUILD) $(BUILD)-3.* python/plait/_core.*.so
 
 # From here on Ninja runs CMake again whenever that is needed.
 $(BUILD)/build.ninja: | $(BUILD)/develop.ready

@@ -2,6 +2,7 @@
 #include <nanobind/nanobind.h>
 
 #include "bindings/breaks.h"
+#include "bindings/bytecode_analysis.h"
 #include "bindings/call_analysis.h"
 #include "bindings/dispatcher.h"
 #include "bindings/source_analysis.h"
@@ -11,5 +12,6 @@ NB_MODULE(_core, module) {
   plait::bindings::bind_dispatcher(module);
   plait::bindings::bind_breaks(module);
   plait::bindings::bind_source_analysis(module);
+  plait::bindings::bind_bytecode_analysis(module);
   plait::bindings::bind_call_analysis(module);
 }

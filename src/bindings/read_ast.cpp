@@ -117,18 +117,6 @@ Literal read_int(nb::handle number) {
   return big;
 }
 
-Literal read_literal(nb::handle value) {
-  PyObject* object = value.ptr();
-  if (value.is_none()) return None{};
-  if (object == Py_Ellipsis) return Ellipsis{};
-  if (PyBool_Check(object)) return object == Py_True;
-  if (PyLong_CheckExact(object)) return read_int(value);
-  if (PyFloat_CheckExact(object)) return PyFloat_AsDouble(object);
-  if (PyComplex_CheckExact(object)) return nb::cast<std::complex<double>>(value);
-  if (PyUnicode_CheckExact(object)) return utf8(value);
-  return OtherLiteral{std::string(class_name(value))};
-}
-
 /// Makes `node` hold the alternative with this name in the schema. Returns whether there is one.
 template <class... Kinds>
 bool emplace_kind(std::variant<Kinds...>& node, std::string_view kind) {
@@ -360,6 +348,18 @@ class Reader {
 };
 
 }  // namespace
+
+Literal read_literal(nb::handle value) {
+  PyObject* object = value.ptr();
+  if (value.is_none()) return None{};
+  if (object == Py_Ellipsis) return Ellipsis{};
+  if (PyBool_Check(object)) return object == Py_True;
+  if (PyLong_CheckExact(object)) return read_int(value);
+  if (PyFloat_CheckExact(object)) return PyFloat_AsDouble(object);
+  if (PyComplex_CheckExact(object)) return nb::cast<std::complex<double>>(value);
+  if (PyUnicode_CheckExact(object)) return utf8(value);
+  return OtherLiteral{std::string(class_name(value))};
+}
 
 Statements read_statements(nb::handle statements) {
   const bool is_list = nb::isinstance<nb::list>(statements) || nb::isinstance<nb::tuple>(statements);

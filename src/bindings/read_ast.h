@@ -20,6 +20,9 @@ struct Statements {
   std::vector<nanobind::object> expr_origins;  ///< ...and the `ast.expr` behind each `ExprId`.
 };
 
+/// Reads the value of an `ast.Constant`.
+syntax::Literal read_literal(nanobind::handle value);
+
 /// Reads one `ast.stmt`, or a list or tuple of them.
 Statements read_statements(nanobind::handle statements);
 

@@ -20,18 +20,6 @@ using syntax::Constants;
 using syntax::NameSet;
 using syntax::StmtId;
 
-nb::str to_python(const std::string& text) {
-  PyObject* decoded = PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "surrogatepass");
-  if (decoded == nullptr) throw nb::python_error();
-  return nb::steal<nb::str>(decoded);
-}
-
-nb::frozenset to_python(const NameSet& names) {
-  nb::list list;
-  for (const std::string& name : names) list.append(to_python(name));
-  return nb::frozenset(list);
-}
-
 template <auto Analysis>
 nb::frozenset analyze_block(nb::handle statements, const Constants& constants) {
   const Statements read = read_statements(statements);
@@ -89,6 +77,18 @@ class SourceLiveness {
 };
 
 }  // namespace
+
+nb::str to_python(const std::string& text) {
+  PyObject* decoded = PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "surrogatepass");
+  if (decoded == nullptr) throw nb::python_error();
+  return nb::steal<nb::str>(decoded);
+}
+
+nb::frozenset to_python(const NameSet& names) {
+  nb::list list;
+  for (const std::string& name : names) list.append(to_python(name));
+  return nb::frozenset(list);
+}
 
 void bind_source_analysis(nb::module_& module) {
   const auto stmts = nb::arg("stmts").none();

@@ -1,0 +1,1 @@
+plait_stage(bytecode USES syntax)

@@ -218,3 +218,31 @@ def test_short_rows_without_gaps_are_one_vector_loop():
     points = RNG.uniform(size=(100, 3))
     assert {kernel["vectorized"] for kernel in statistics(check(function, points))["kernels"]} == {True}
     check(function, points[::2])
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "return a.min(axis=0)",
+        "return a.sum(axis=0), (a * b).max(axis=0)",
+        "return a.mean(axis=0) + b[0]",
+        "return (a > 1.001).all(axis=0)[None] & (b > 1)",
+        "return a[:1000].reshape(2, 500, -1).max(axis=1)",
+        "a[0] = a[1:].sum(axis=0)",
+        "b[0] += a.sum(axis=0)",
+        "return a.argmin(axis=0), a.T.sum(axis=0).size, a[:, ::2].min(axis=0)",
+    ],
+)
+def test_the_columns_of_a_large_matrix_are_reduced_in_order(body, threads):
+    a, b = RNG.uniform(1, 2, (2, 1003, 1101))
+    a[[0, 500, 1002], [0, 7, 1100]] = np.nan
+    for count in (1, 3):
+        threads(count)
+        check(define(f"def f(a, b): {body}"), a, b, exact=True)
+
+
+def test_only_a_large_matrix_is_reduced_row_by_row():
+    function = define("def f(a): return a.min(axis=0)")
+    assert len(statistics(check(function, MATRIX))["kernels"]) == 1
+    # To start the totals, to add rows by eights, and to add the rest.
+    assert len(statistics(check(function, RNG.uniform(1, 2, (1003, 1101))))["kernels"]) == 4

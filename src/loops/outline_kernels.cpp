@@ -7,6 +7,7 @@
 #include "loops/addresses.h"
 #include "loops/kernel.h"
 #include "loops/schedule.h"
+#include "loops/stream_reductions.h"
 
 namespace plait::loops {
 namespace {
@@ -91,6 +92,11 @@ class Outliner {
     if (const auto flat = flatten_loops(sweep)) {
       totals = writer.either(
           flat->condition, [&] { return run(flat->sweep, writer); }, [&] { return run(sweep, writer); });
+    } else if (const auto streamed = stream_reductions(sweep)) {
+      const auto run_steps = [&] {
+        for (const Sweep& step : streamed->steps) run(step, writer);
+      };
+      writer.when(streamed->condition, run_steps, [&] { run(sweep, writer); });
     } else {
       totals = run(sweep, writer);
     }

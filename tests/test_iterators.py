@@ -170,6 +170,15 @@ def test_numpy_takes_a_deque():
     check(run, A)
 
 
+def test_numpy_takes_no_other_object_for_a_deque():
+    class Window:
+        def _as_list(self):
+            return [1.0]
+
+    with pytest.raises(plait.UnsupportedError, match="Window is passed"):
+        plait.jit(lambda window: np.ndim(window), strict=True)(Window())
+
+
 def test_a_counter():
     def run(keys, n):
         counts = collections.Counter(key % 7 for key in keys.tolist())

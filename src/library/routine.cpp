@@ -90,7 +90,10 @@ Object with_arguments(Builder& b, const Call& call, bool takes_unions, bool take
   Objects all = call.positional;
   for (const auto& keyword : call.keywords) all.push_back(keyword.second);
   if (takes_references) return narrow(all);
-  for (Object& argument : all) argument = call_special(b, argument, "_as_list").value_or(argument);
+  for (Object& argument : all) {
+    if (!argument.is(Kind::Record) || !is_stand_in(b, argument)) continue;
+    argument = call_special(b, argument, "_as_list").value_or(argument);
+  }
   return with_snapshots(b, all, [&](Objects taken) {
     for (Object& argument : taken) {
       // NumPy would look for methods of its own there.

@@ -18,7 +18,8 @@ struct Field {
   std::string name;
   Value index;
 
-  /// A cell's value, a list's length, or a dict's keys: a tuple whose `name` is "keys".
+  /// A cell's value, a list's length, a record's attribute names, or a dict's keys: a tuple whose `name` is
+  /// "keys".
   static Field head() { return {Source::Place::Head}; }
   /// Requires: the list has that item, or is being given it.
   static Field item(Value index) { return {Source::Place::Item, {}, index}; }

@@ -26,7 +26,7 @@ enum class Kind : std::uint8_t {
   Ellipsis,
   String,  ///< `name` is its text.
   Number,  ///< Python's bool, int, float or complex. Parts: its value.
-  BigInt,  ///< A constant Python int outside int64. A boxed int would be one more case beside these two.
+  BigInt,  ///< A constant Python int outside int64.
   Scalar,  ///< A NumPy scalar. Parts: its value.
   Array,   ///< Parts: memory, identity, extents.
   Tuple,   ///< For a named tuple, `handle` is its class.

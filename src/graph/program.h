@@ -17,7 +17,7 @@ struct Exit {
     Return,
     Raise,
     Refusal,  ///< A case of a union that is not compiled has come about. The form is the reason, a string.
-    IntegerOverflow,  ///< A Python int outgrew 64 bits: raises, though CPython would have gone on.
+    IntegerOverflow,  ///< A Python int outgrew 64 bits, so the interpreter must run the call afresh.
   };
   Reason reason;
   Form form;                            ///< Of the result, or the exception.

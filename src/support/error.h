@@ -1,28 +1,13 @@
-// The two ways in which compiling fails. A wrong program is neither: it compiles to code that raises.
+// Faults of the compiler. A wrong program is none: it compiles to code that raises.
 #pragma once
 
 #include <source_location>
 #include <stdexcept>
-#include <string>
-#include <utility>
+#include <string_view>
 
 #include "support/text.h"
 
 namespace plait {
-
-/// The program is valid, but uses something that Plait does not compile.
-class Unsupported : public std::runtime_error {
- public:
-  Unsupported(std::string file, int line, const std::string& reason)
-      : std::runtime_error(reason), file_(std::move(file)), line_(line) {}
-
-  [[nodiscard]] const std::string& file() const { return file_; }
-  [[nodiscard]] int line() const { return line_; }
-
- private:
-  std::string file_;
-  int line_;
-};
 
 /// A broken invariant: Plait's own fault.
 class InternalError : public std::logic_error {

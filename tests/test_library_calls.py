@@ -152,6 +152,7 @@ def test_calls_keep_no_objects():
             with pytest.raises(np.linalg.LinAlgError):
                 failing(SINGULAR, small)
         gc.collect()
+        sys._clear_type_cache()  # It keeps the last few thousand names that were looked up.
         return tracemalloc.get_traced_memory()[0]
 
     exercise(1)

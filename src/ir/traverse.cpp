@@ -92,6 +92,10 @@ void rewrite_uses(Statement& statement, Rewriter& rewrite) {
   visit_fields(statement.node, [&](Value& value) { value = rewrite(value); }, kIgnore);
 }
 
+void rewrite_results(Statement& statement, Rewriter& rewrite) {
+  visit_fields(statement.node, kIgnore, [&](Value& value) { value = rewrite(value); });
+}
+
 Values indices_of(const Statement& statement) {
   if (const auto* generate = statement.as<Generate>()) return generate->indices;
   if (const auto* scan = statement.as<Scan>()) return scan->terms.indices;

@@ -27,6 +27,9 @@ std::vector<const Block*> blocks_of(const Statement& statement);
 /// Rewrites the uses of one statement, but not those of its blocks.
 void rewrite_uses(Statement& statement, Rewriter& rewrite);
 
+/// Likewise for the variables that it defines.
+void rewrite_results(Statement& statement, Rewriter& rewrite);
+
 /// Visits statements in program order, each before those inside it.
 template <class BlockType, class Visit>
 void for_each_statement(BlockType& block, const Visit& visit) {

@@ -80,7 +80,7 @@ class Heap {
 
   /// How many buffers have been for arrays, as their takers have said, and not for tables.
   [[nodiscard]] std::int64_t arrays() const { return arrays_; }
-  void count_array() { ++arrays_; }
+  void count_array(std::int64_t count = 1) { arrays_ += count; }
 
   /// The capacity of all live and kept buffers.
   [[nodiscard]] std::size_t bytes_held() const { return bytes_held_; }

@@ -57,6 +57,13 @@ struct KernelSite {
   }
 };
 
+/// A loop whose trips may run at once, as a function of its own: see loops/spread_loops.h.
+struct TaskSite {
+  int slots;  ///< That its arguments take.
+  /// Compiles it at first need. Whether the trips have all ended well. May be called from any thread.
+  std::function<bool(const Slot* in, Call& call)> run;
+};
+
 /// Runs the host's routine of that number. May throw, and must take the GIL if it needs it.
 using CallOut = std::function<void(int routine, const Slot* in, Slot* out)>;
 
@@ -74,6 +81,7 @@ struct Call {
   std::function<void()> before_long_work;
   std::vector<int> unwound;  ///< The invocations that an exit has left, innermost first.
   KernelSite* kernels = nullptr;
+  const TaskSite* tasks = nullptr;
   Heap heap;
   UndoLog undo;
   std::exception_ptr fault;          ///< Why a kernel could not be compiled, or what `call_out` threw.

@@ -12,6 +12,7 @@ include(cmake/Stage.cmake)
 # In the order in which a function travels. A stage uses only those above it.
 add_subdirectory(src/support)
 add_subdirectory(src/runtime)
+add_subdirectory(src/dependence)
 add_subdirectory(src/syntax)
 add_subdirectory(src/bytecode)
 add_subdirectory(src/calls)

@@ -1,4 +1,4 @@
-# The libraries that Plait builds on, each as a target: plait::llvm, plait::sleef, plait::threads.
+# The libraries that Plait builds on, each as a target: plait::llvm, plait::sleef, plait::isl, plait::threads.
 
 function(plait_require found name package)
   if(NOT found)
@@ -34,6 +34,12 @@ add_library(plait::sleef INTERFACE IMPORTED)
 # Its routines are looked up by name at run time, so the linker sees no use of it.
 target_link_libraries(plait::sleef INTERFACE
   "-Wl,--push-state,--no-as-needed,${PLAIT_SLEEF_LIBRARY},--pop-state" ${CMAKE_DL_LIBS})
+
+# Distributions' static builds of isl are not position independent.
+find_library(PLAIT_ISL_LIBRARY libisl.so)
+plait_require("${PLAIT_ISL_LIBRARY}" "isl as a shared library" libisl-dev)
+add_library(plait::isl INTERFACE IMPORTED)
+target_link_libraries(plait::isl INTERFACE "${PLAIT_ISL_LIBRARY}")
 
 find_package(Threads REQUIRED)
 find_library(PLAIT_PTHREADPOOL_LIBRARY pthreadpool)

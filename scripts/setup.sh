@@ -75,7 +75,7 @@ install_toolchain() {
   python_says 'sys.version_info >= (3, 11)' || fail "Python 3.11 or later is needed; name one with PYTHON=..."
   if has_apt; then
     local python packages=(g++ cmake ninja-build ccache lld)
-    packages+=(libgtest-dev libpthreadpool-dev libsleef-dev libzstd-dev zlib1g-dev)
+    packages+=(libgtest-dev libisl-dev libpthreadpool-dev libsleef-dev libzstd-dev zlib1g-dev)
     python=$("$PYTHON" -c 'import sys; print("python%d.%d" % sys.version_info[:2])')
     python_says 'importlib.util.find_spec("ensurepip")' || packages+=("$python-venv")
     python_says 'os.path.exists(sysconfig.get_path("include") + "/Python.h")' || packages+=("$python-dev")

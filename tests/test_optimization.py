@@ -80,6 +80,33 @@ def test_an_overlapping_update_copies_once():
     assert compile_body("a[1:-1] = a[2:] + a[:-2] + b[2:]")["allocations"] == 1
 
 
+@pytest.mark.parametrize(
+    ("body", "array"),
+    [
+        ("a[1:] = a[:-1]", VECTOR),
+        ("a[:-1] = a[1:]", VECTOR),
+        ("a[3:] += a[:-3] * a[1:-2] - b[3:]", VECTOR),
+        ("a[1:] -= a[:-1]", MATRIX),
+        ("a[:, 1:] -= a[:, :-1]", MATRIX),
+        ("a[1:, 1:-1] = a[:-1, 2:] + a[:-1, :-2] + a[1:, 2:]", MATRIX),
+    ],
+)
+def test_a_shift_runs_in_the_direction_that_needs_no_copy(body, array):
+    found = compile_body(body, array, array + 1)
+    assert (found["allocations"], [kernel["vectorized"] for kernel in found["kernels"]]) == (0, [True])
+
+
+def test_threads_share_only_the_loops_that_a_shift_does_not_cross(threads):
+    threads(2)
+    large = RNG.uniform(size=(700, 900))
+    for body, launches in [
+        ("a[1:] -= a[:-1]", 1),
+        ("a[:, 1:] -= a[:, :-1]", 1),
+        ("a[1:, 1:] -= a[:-1, :-1]", 0),
+    ]:
+        assert compile_body(body, large)["threaded_launches"] == launches
+
+
 @pytest.mark.parametrize(("same", "allocations"), [(False, 1), (True, 11)])
 def test_swapped_buffers_are_copied_only_if_they_are_one(same, allocations):
     function = define(

@@ -1,1 +1,1 @@
-plait_stage(loops USES ir)
+plait_stage(loops USES dependence ir)

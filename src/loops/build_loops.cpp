@@ -12,9 +12,14 @@ namespace plait::loops {
 namespace {
 
 using namespace ir;
+using dependence::Conflict;
+using dependence::Direction;
 
 /// A matrix product of no more multiplications than this costs less than calling the BLAS does.
 constexpr double kSmallProduct = 512;
+
+/// A point that costs more than this gains more from threads than it loses by a copy.
+constexpr int kMaxSerialCost = 32;
 
 bool is_zero_bits(Value value) {
   if (value.is(Op::Complex)) return is_zero_bits(value[0]) && is_zero_bits(value[1]);
@@ -51,7 +56,11 @@ class LoopBuilder {
   bool lower(const Assign& assign) {
     const Values hazards = hazards_in(concatenate(assign.write.subscripts, {&assign.write.value, 1}), assign);
     const auto direct = [&] { write(assign.indices, assign.write); };
-    const auto staged = [&] {
+    const auto careful = [&] {
+      if (auto nest = in_place(assign, hazards)) {
+        writer_.add(std::move(*nest));
+        return;
+      }
       Write safe = assign.write;
       safe.value = without_hazards(safe.value, assign);
       for (Value& subscript : safe.subscripts) subscript = without_hazards(subscript, assign);
@@ -62,7 +71,7 @@ class LoopBuilder {
     for (const Value read : hazards) {
       overlap = overlap | may_meet(Access::of(assign.write), Access::of(read));
     }
-    writer_.when(overlap, staged, direct);
+    writer_.when(overlap, careful, direct);
     return true;
   }
 
@@ -172,6 +181,44 @@ class LoopBuilder {
              Dependence::Unknown;
     });
     return reads;
+  }
+
+  /// The assignment as a nest that runs each loop in the direction in which an element is read before it is
+  /// overwritten, if the hazards agree on one.
+  [[nodiscard]] std::optional<Nest> in_place(const Assign& assign, const Values& hazards) const {
+    const Values& indices = assign.indices;
+    const Access target = Access::of(assign.write);
+    if (!colliding_indices(target.subscripts, indices).empty()) return std::nullopt;
+    std::vector<Conflict> conflicts;
+    for (const Value read : hazards) {
+      if (read[0] != target.array) return std::nullopt;
+      if (auto conflict = conflict_between(target, Access::of(read), indices, aliases_)) {
+        conflicts.push_back(std::move(*conflict));
+      }
+    }
+
+    Nest nest{indices, {}, {assign.write}};
+    Values point = indices;
+    for (std::size_t level = 0; level < indices.size(); ++level) {
+      const auto crosses = [&](const Conflict& conflict) { return conflict.may_cross(level); };
+      const auto is_read = [&](Direction direction) {
+        return std::ranges::any_of(conflicts, [&](const Conflict& conflict) {
+          return conflict.within(level).may_point(direction, level);
+        });
+      };
+      if (std::ranges::none_of(conflicts, crosses)) continue;
+      nest.serial.push_back(indices[level]);
+      if (!is_read(Direction::Forward)) continue;
+      if (is_read(Direction::Backward)) return std::nullopt;
+      point[level] = indices[level][0] - 1 - indices[level];
+    }
+    if (contains(nest.serial, indices.front()) && cost_of({&assign.write.value, 1}) > kMaxSerialCost) {
+      return std::nullopt;
+    }
+    Write& write = nest.writes.front();
+    for (Value& subscript : write.subscripts) subscript = substitute(subscript, indices, point);
+    write.value = substitute(write.value, indices, point);
+    return nest;
   }
 
   Value without_hazards(Value value, const Assign& assign) {

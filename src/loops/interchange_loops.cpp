@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "ir/linear.h"
 #include "ir/traverse.h"
 #include "loops/dependence.h"
 #include "loops/passes.h"
@@ -10,17 +9,18 @@ namespace {
 
 using namespace ir;
 
-/// Whether two accesses can touch one element only if they agree in each of the indices.
-bool stay_on_their_points(const Access& write, const Access& other, const Values& indices, Value trip) {
-  if (write.array != other.array) return false;
-  Values shared;
-  for (std::size_t axis = 0; axis < write.subscripts.size(); ++axis) {
-    const Value subscript = write.subscripts[axis];
-    if (subscript == other.subscripts[axis] && !depends_on(subscript, trip)) {
-      shared.push_back(subscript);
+/// Whether a nest passes values only along `trip`, and only through the very arrays that it writes.
+bool stays_on_its_points(const Nest& nest, Value trip, const Aliases& aliases) {
+  const SharedLoops shared(concatenate({trip}, nest.indices));
+  for (const Access& other : accesses_of(nest)) {
+    for (const Write& write : nest.writes) {
+      if (!aliases.may_overlap(write.array, other.array)) continue;
+      if (write.array != other.array) return false;
+      const Values crossed = crossed_loops(Access::of(write), other, shared, aliases);
+      if (!crossed.empty() && crossed.back() != trip) return false;
     }
   }
-  return colliding_indices(shared, indices).empty();
+  return true;
 }
 
 /// The body of a counted loop as one nest with a further, serial index, if that is all that the loop does.
@@ -56,17 +56,8 @@ std::optional<Statement> as_one_nest(const Loop& loop, const Aliases& aliases) {
     }
     return rectangular;
   });
-  if (!rectangular) return std::nullopt;
+  if (!rectangular || !stays_on_its_points(nest, trip, aliases)) return std::nullopt;
 
-  std::vector<Access> accesses;
-  for (const Value read : reads_in(uses)) accesses.push_back(Access::of(read));
-  for (const Write& write : nest.writes) accesses.push_back(Access::of(write));
-  for (const Write& write : nest.writes) {
-    for (const Access& other : accesses) {
-      if (!aliases.may_overlap(write.array, other.array)) continue;
-      if (!stay_on_their_points(Access::of(write), other, nest.indices, trip)) return std::nullopt;
-    }
-  }
   // The innermost index stays so, to be vectorised; one that is further out moves outside the trips.
   nest.indices.insert(nest.indices.begin() + (nest.indices.size() > 1 ? 1 : 0), trip);
   nest.serial = {trip};

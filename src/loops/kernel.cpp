@@ -103,7 +103,8 @@ std::string print(const Kernel& kernel) {
   }
   function.body.push_back({std::move(nest)});
   const auto bound = [](Value parameter) { return static_cast<std::int64_t>(parameter->range.high); };
-  return cat(ir::print(function), "bounds(", join(kernel.parameters, ", ", bound), ")\n");
+  return cat(ir::print(function), "bounds(", join(kernel.parameters, ", ", bound), ")",
+             sweep.reads_ahead ? " reads ahead\n" : "\n");
 }
 
 }  // namespace plait::loops

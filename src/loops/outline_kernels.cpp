@@ -5,6 +5,7 @@
 #include "ir/linear.h"
 #include "ir/traverse.h"
 #include "loops/addresses.h"
+#include "loops/dependence.h"
 #include "loops/kernel.h"
 #include "loops/schedule.h"
 #include "loops/stream_reductions.h"
@@ -53,7 +54,7 @@ class Extractor {
 
 class Outliner {
  public:
-  explicit Outliner(Function& function) : addresses_(function) {}
+  explicit Outliner(Function& function) : addresses_(function), aliases_(function) {}
 
   bool lower(Statement& statement, Writer& writer) {
     if (const auto* evaluate = statement.as<Evaluate>()) {
@@ -83,6 +84,7 @@ class Outliner {
   void lower_nest(const Nest& nest, Writer& writer) {
     Rewriter& spell = addresses_.rewriter();
     Sweep sweep{spell(nest.indices), spell(nest.serial)};
+    sweep.reads_ahead = !nest.serial.empty() && only_reads_ahead(nest, aliases_);
     for (const Write& write : nest.writes) {
       sweep.effects.push_back({addresses_.place(write), spell(write.value)});
     }
@@ -143,6 +145,7 @@ class Outliner {
   }
 
   Addresses addresses_;
+  Aliases aliases_;
   ValueMap<Value> values_;
   std::map<std::string, int> numbers_;
 };

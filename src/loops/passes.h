@@ -9,9 +9,9 @@ namespace plait::loops {
 /// Turns each array statement into an allocation and a nest.
 ///
 /// Requires: the graph form.
-/// Ensures:  the loops form. An assignment that could read what it has itself written, as in `a[1:] =
-/// a[:-1]`,
-///           first copies the smaller of what it reads and what it computes.
+/// Ensures:  the loops form. An assignment that could read what it has itself written, as in
+///           `a[1:] = a[:-1]`, runs in the direction in which it does not. If there is none, it first copies
+///           the smaller of what it reads and what it computes.
 void build_loops(ir::Function& function);
 
 /// Merges nests of equal extents that touch the same arrays, so that memory is passed over once and values go

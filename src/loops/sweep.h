@@ -27,6 +27,7 @@ struct Sweep {
   ir::Values serial;
   std::vector<Effect> effects;
   std::vector<Fold> folds;
+  bool reads_ahead = false;  ///< Its serial loops may go in vectors: see `only_reads_ahead`.
 
   /// The places, values and positions.
   [[nodiscard]] ir::Values expressions() const;

@@ -101,7 +101,8 @@ std::vector<Cut> cuts(const Sweep& sweep, Value index) {
 
 VectorPlan plan_vectors(const Sweep& sweep, int vector_bytes) {
   const Value index = sweep.indices.back();
-  if (vector_bytes == 0 || contains(sweep.serial, index) || is_small(index)) return {};
+  if (vector_bytes == 0 || (contains(sweep.serial, index) && !sweep.reads_ahead) || is_small(index))
+    return {};
   const Values expressions = sweep.expressions();
   const int lanes = vector_bytes / widest_element(expressions, index);
   const Values reductions = reductions_along(expressions, index);

@@ -1,0 +1,1 @@
+plait_stage(dependence LINKS plait::isl)

@@ -50,6 +50,32 @@ class CallAnalysis:
     def has_closures(self) -> bool: ...
     def assumptions(self) -> list[tuple[Literal["global", "cell", "attribute"], Any, str, object]]: ...
 
+# loop_analysis.cpp
+
+_Pairs = set[tuple[str, str]]
+_Verdict = tuple[Literal["shape", "control", "effect", "dependence"] | None, list[tuple[str, str]]]
+
+class MergePlan:
+    verdict: _Verdict
+    depth: int
+    needs_counters: bool
+    renames: dict[str, str]
+    restored: frozenset[str]
+
+class LoopNests:
+    def __init__(self, loops: Sequence[ast.For], ufuncs: dict[str, int], /) -> None: ...
+    def loops(
+        self,
+    ) -> list[tuple[ast.For, str, ast.expr | None, ast.expr, ast.expr | None, list[int], bool]]: ...
+    def same_shape(self) -> bool: ...
+    def dependences(
+        self, aliases: _Pairs, /
+    ) -> list[tuple[str, Literal["flow", "anti", "output"], list[int | None]]]: ...
+    def plan_merge(self, depth: int | None, aliases: _Pairs, /) -> MergePlan: ...
+    def parallelism(
+        self, aliases: _Pairs, /
+    ) -> tuple[_Verdict, dict[str, Literal["+", "*", "min", "max"]]]: ...
+
 # breaks.cpp
 
 _Variables = tuple[set[str], set[str], set[str]]

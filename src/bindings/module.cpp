@@ -5,6 +5,7 @@
 #include "bindings/bytecode_analysis.h"
 #include "bindings/call_analysis.h"
 #include "bindings/dispatcher.h"
+#include "bindings/loop_analysis.h"
 #include "bindings/source_analysis.h"
 
 NB_MODULE(_core, module) {
@@ -14,4 +15,5 @@ NB_MODULE(_core, module) {
   plait::bindings::bind_source_analysis(module);
   plait::bindings::bind_bytecode_analysis(module);
   plait::bindings::bind_call_analysis(module);
+  plait::bindings::bind_loop_analysis(module);
 }

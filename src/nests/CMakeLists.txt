@@ -1,0 +1,1 @@
+plait_stage(nests USES dependence syntax)

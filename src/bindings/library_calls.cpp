@@ -11,6 +11,7 @@
 
 #include "bindings/boxing.h"
 #include "bindings/library_results.h"
+#include "runtime/blas.h"
 #include "runtime/threads.h"
 #include "support/text.h"
 
@@ -149,7 +150,11 @@ void run_library_call(const graph::LibraryCall& call, const Slot* in, Slot* out,
   if (call.has_effects) save_stream(call, in, caller.undo);
   bool is_large = false;
   const nb::object arguments = real_arguments(call.arguments, in, is_large);
-  if (is_large && caller.shared_launches > 0) runtime::rest_workers();
+  if (is_large && call.name.starts_with("numpy.linalg.")) {
+    runtime::make_way_for_blas();
+  } else if (is_large && caller.shared_launches > 0) {
+    runtime::rest_workers();
+  }
   nb::object result;
   try {
     // A small result is copied sooner than an allocator is changed. Random numbers need no large argument.

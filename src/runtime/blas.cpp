@@ -52,6 +52,7 @@ struct Routines {
 struct Library {
   std::array<Routines, 4> routines;  ///< In the order of `BlasType`.
   bool has_wide_integers;
+  RivalPool workers;  ///< Only OpenBLAS has these routines; otherwise they are null.
 };
 
 std::optional<Library> library;
@@ -66,6 +67,9 @@ std::optional<Library> look_up(void* handle, const Naming& naming) {
     if (routines.gemm == nullptr || routines.gemv == nullptr || routines.syrk == nullptr) return {};
     found.routines[type] = routines;
   }
+  found.workers.size = reinterpret_cast<decltype(RivalPool::size)>(
+      dlsym(handle, cat(naming.prefix, "openblas_get_num_threads", naming.suffix).c_str()));
+  found.workers.run = reinterpret_cast<decltype(RivalPool::run)>(dlsym(handle, "gotoblas_pthread"));
   return found;
 }
 
@@ -131,7 +135,6 @@ class Blas {
     const Int m = a.rows;
     const Int n = b.columns;
     const Int k = a.columns;
-    if (static_cast<double>(m) * n * k >= kSmallestThreadedProduct) rest_workers();
     if (n == 1) {
       gemv(left, left.transposed, m, k, right.data, right.transposed ? 1 : right.leading, c);
     } else if (m == 1) {
@@ -237,6 +240,7 @@ bool multiply(BlasType type, const Operand<Element>& a, const Operand<Element>& 
     multiply_by_loops(a, b, c);
     return true;
   }
+  if (static_cast<double>(a.rows) * a.columns * b.columns >= kSmallestThreadedProduct) make_way_for_blas();
   const Routines& routines = library->routines[static_cast<std::size_t>(type)];
   return library->has_wide_integers ? Blas<Element, std::int64_t>(routines).multiply(a, b, c)
                                     : Blas<Element, std::int32_t>(routines).multiply(a, b, c);
@@ -257,6 +261,14 @@ bool find_blas(const char* path_of_numpy_extension_module) {
 }
 
 bool has_blas() { return library.has_value(); }
+
+void make_way_for_blas() noexcept {
+  if (!library || library->workers.size == nullptr || library->workers.run == nullptr) {
+    rest_workers();
+  } else if (library->workers.size() > 1) {
+    make_way_for(library->workers);
+  }
+}
 
 bool multiply_matrices(BlasType type, std::int64_t m, std::int64_t n, std::int64_t k, Matrix a, Matrix b,
                        Matrix c) noexcept {

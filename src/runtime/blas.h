@@ -13,6 +13,9 @@ bool find_blas(const char* path_of_numpy_extension_module);
 /// Whether the last `find_blas` succeeded.
 bool has_blas();
 
+/// Call it before the BLAS may wake its workers, so that they and ours do not compete.
+void make_way_for_blas() noexcept;
+
 enum class BlasType { Float32, Float64, Complex64, Complex128 };
 
 /// Strides are in bytes, and may be negative, zero or no multiple of the element's size.

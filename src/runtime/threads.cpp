@@ -5,6 +5,7 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <charconv>
 #include <chrono>
@@ -25,12 +26,15 @@ using Task = void (*)(void* context, std::int64_t index);
 /// A wait this long is the scheduler's doing: waking a worker takes far less.
 constexpr std::chrono::microseconds kShortestStall{1000};
 /// After a stall, loops run serially for some multiple of its length, up to a limit. The multiple grows while
-/// stalls recur, as they do between calls of a BLAS whose own workers spin.
+/// stalls recur, as they do between calls of a BLAS whose own workers spin and cannot be borrowed.
 constexpr int kLeastBackOffFactor = 8;
 constexpr int kMostBackOffFactor = 128;
 constexpr std::chrono::milliseconds kLongestBackOff{500};
 /// A stall after this many loops without one is a new matter.
 constexpr int kLoopsToForget = 32;
+/// OpenBLAS's workers spin for 2^28 cycles.
+constexpr std::chrono::milliseconds kRivalSpin{100};
+constexpr int kMostRivalThreads = 64;
 
 bool is_valid_count(int count) { return count >= 1 && count <= kMostThreads; }
 
@@ -81,6 +85,35 @@ struct Loop {
   }
 };
 
+/// The tasks with which one of a rival's threads starts. It then helps with those of the others.
+struct alignas(64) Share {
+  std::atomic<std::int64_t> next;
+  std::int64_t end;
+  Loop* loop;
+  Share* neighbour;
+
+  static void work(void* own) {
+    auto* share = static_cast<Share*>(own);
+    do {
+      for (std::int64_t index = share->next++; index < share->end; index = share->next++) {
+        Loop::run_task(share->loop, index);
+      }
+      share = share->neighbour;
+    } while (share != own);
+  }
+};
+
+void run_on(const RivalPool& rival, int threads, std::int64_t tasks, Loop& loop) {
+  std::array<Share, kMostRivalThreads> shares;
+  for (int k = 0; k < threads; ++k) {
+    shares[k].next.store(tasks * k / threads, std::memory_order_relaxed);
+    shares[k].end = tasks * (k + 1) / threads;
+    shares[k].loop = &loop;
+    shares[k].neighbour = &shares[(k + 1) % threads];
+  }
+  rival.run(threads, Share::work, shares.data(), sizeof(Share));
+}
+
 /// The one pool of the process. It serves one caller at a time, and nobody waits for it.
 /// It is never destroyed, since a thread may still be in a loop when the process exits.
 class Workers {
@@ -104,10 +137,17 @@ class Workers {
     taken_.clear(std::memory_order_release);
   }
 
+  void make_way_for(const RivalPool& rival) {
+    try_rest();
+    rival_ = &rival;
+    rival_spins_until_ = Clock::now() + kRivalSpin;
+  }
+
   /// For the child of a `fork`, where the pool's threads do not exist and its locks may be held.
   void abandon() {
     pool_ = nullptr;
     spinning_ = false;
+    rival_ = nullptr;
     taken_.clear();
   }
 
@@ -122,15 +162,21 @@ class Workers {
   void run(std::int64_t tasks, Task task, void* context) {
     const Clock::time_point start = Clock::now();
     Loop loop{task, context, std::this_thread::get_id(), start};
-    pthreadpool_parallelize_1d(pool_, Loop::run_task, &loop, tasks, 0);
-    spinning_.store(true, std::memory_order_relaxed);
+    const RivalPool* rival = start < rival_spins_until_.load() ? rival_.load() : nullptr;
+    if (rival != nullptr && threads_ <= std::min(rival->size(), kMostRivalThreads)) {
+      run_on(*rival, threads_, tasks, loop);
+      rival_spins_until_ = Clock::now() + kRivalSpin;
+    } else {
+      pthreadpool_parallelize_1d(pool_, Loop::run_task, &loop, tasks, 0);
+      spinning_.store(true, std::memory_order_relaxed);
+    }
 
     // A loop ends only when every worker has checked in, so a worker that has lost its CPU costs a
     // whole time slice. If that wait outweighed all the work, running serially is faster for now.
     ++smooth_loops_;
     const Clock::duration waited = Clock::now() - loop.caller_idle_since;
     if (waited > kShortestStall && waited > threads_ * (loop.caller_idle_since - start)) {
-      rest();
+      if (spinning_.load(std::memory_order_relaxed)) rest();
       back_off(Clock::now() - loop.caller_idle_since);
     }
   }
@@ -149,6 +195,8 @@ class Workers {
 
   std::atomic_flag taken_;
   std::atomic<bool> spinning_ = false;
+  std::atomic<const RivalPool*> rival_ = nullptr;
+  std::atomic<Clock::time_point> rival_spins_until_;
   pthreadpool_t pool_ = nullptr;
   int threads_ = 0;
   Clock::time_point back_off_until_;
@@ -182,5 +230,7 @@ void parallel_for(std::int64_t tasks, Task task, void* context) noexcept {
 }
 
 void rest_workers() noexcept { workers.try_rest(); }
+
+void make_way_for(const RivalPool& rival) noexcept { workers.make_way_for(rival); }
 
 }  // namespace plait::runtime

@@ -31,4 +31,18 @@ void parallel_for(std::int64_t tasks, void (*task)(void* context, std::int64_t i
 /// Costs a microsecond after a loop, and next to nothing when they are asleep already.
 void rest_workers() noexcept;
 
+/// The workers of a BLAS, which spin for a while after a call as ours do.
+struct RivalPool {
+  /// How many threads it has, the caller included.
+  int (*size)();
+  /// Calls `work` on that many threads, each with its own of the records at `first`, and waits for them.
+  int (*run)(int threads, void (*work)(void* record), void* first, int record_bytes);
+};
+
+/// Call it before a rival's workers are woken. Ours rest, and for as long as the rival's spin, loops run on
+/// those. Two pools on the same CPUs would each wait a time slice for the other.
+///
+/// Requires: `rival` is never destroyed.
+void make_way_for(const RivalPool& rival) noexcept;
+
 }  // namespace plait::runtime

@@ -104,6 +104,34 @@ TEST(ParallelFor, SurvivesAForkInTheMiddleOfALoop) {
   EXPECT_TRUE(child_had_workers);
 }
 
+/// A pool of three that starts threads afresh for each loop.
+struct Rival {
+  static inline std::atomic<int> loops = 0;
+
+  static int run(int threads, void (*work)(void*), void* first, int record_bytes) {
+    std::vector<std::jthread> workers;
+    for (std::ptrdiff_t k = 0; k < threads; ++k) {
+      workers.emplace_back(work, static_cast<std::byte*>(first) + k * record_bytes);
+    }
+    return ++loops;
+  }
+  static constexpr RivalPool kPool{[] { return 3; }, run};
+};
+
+TEST(ParallelFor, BorrowsTheWorkersOfARivalThatHasEnough) {
+  // In a child, which starts without a rival and has had no stall.
+  const auto borrows_for = [](int threads) {
+    return holds_in_child([&] {
+      set_thread_count(threads);
+      make_way_for(Rival::kPool);
+      return runs_each_task_once(1000) && Rival::loops == 1;
+    });
+  };
+  EXPECT_TRUE(borrows_for(2));
+  EXPECT_TRUE(borrows_for(3));
+  EXPECT_FALSE(borrows_for(4));
+}
+
 TEST(ThreadCount, RejectsCountsOutOfRange) {
   set_thread_count(2);
   for (const int count : {0, -1, kMostThreads + 1}) {

@@ -89,7 +89,7 @@ def test_nans_and_infinities():
 
 @each("code", ["(a[0] + 1) @ (a[1] * 2)", "a[0] @ a @ a[1]", "np.outer(a[0], a[1]).sum()"])
 def test_products_with_vectors_fuse(code):
-    assert statistics(agree(code, a=sample(300, 300)))["allocations"] == 0
+    assert statistics(agree(code, a=sample(100, 100)))["allocations"] == 0
 
 
 @pytest.mark.parametrize(

@@ -128,7 +128,7 @@ void Emitter::emit(const ir::Count& count) {
 void Emitter::emit(const ir::Gemm& gemm) {
   Parts parts{b_.getInt64(static_cast<int>(blas_type(gemm.target.dtype())))};
   parts.append(parts_of({gemm.target, gemm.left, gemm.right, gemm.rows, gemm.columns, gemm.depth}));
-  fail_unless(succeeds("plait.gemm", {marshal(parts)}), runtime::kOutOfMemory);
+  fail_unless(succeeds("plait.gemm", {the_call(), marshal(parts)}), runtime::kOutOfMemory);
 }
 
 llvm::Value* Emitter::address(ir::Value array, ir::Value offset) {

@@ -33,8 +33,7 @@ Executable::Executable(const ir::Function& entry, std::vector<loops::Kernel> ker
     sites_[kernel].compile = [this, kernel](std::uint64_t speculated) { return compile(kernel, speculated); };
   }
   for_each_statement(entry.body, [&](const ir::Statement& statement) {
-    brief_ &= statement.as<ir::Loop>() == nullptr && statement.as<ir::Gemm>() == nullptr &&
-              statement.as<ir::Invoke>() == nullptr;
+    brief_ &= statement.as<ir::Loop>() == nullptr && statement.as<ir::Invoke>() == nullptr;
   });
 }
 

@@ -26,7 +26,7 @@ class Executable {
 
   /// The most slots that an exit fills.
   [[nodiscard]] int result_slots() const { return result_slots_; }
-  /// Whether, but for its kernels, a call is over so soon that other threads need not be let in.
+  /// Whether, but for kernels and products, a call is over so soon that other threads need not be let in.
   [[nodiscard]] bool is_brief() const { return brief_; }
 
   struct CompiledKernel {

@@ -9,6 +9,7 @@
 #include "ir/print.h"
 #include "ir/traverse.h"
 #include "ir/verify.h"
+#include "loops/delegate_products.h"
 #include "loops/passes.h"
 #include "loops/save_overwritten.h"
 #include "support/error.h"
@@ -98,6 +99,8 @@ std::unique_ptr<cpu::Executable> compile_for_cpu(ir::Function function, std::spa
     loops::save_overwritten(entry,
                             [&](const ir::Statement& statement) { return restarts.at(statement, exits); });
   });
+  // After that, since a nest that stands in two branches needs only one save.
+  run("delegate-products", Form::Loops, loops::delegate_products);
   run("count-references", Form::Loops, loops::count_references);
 
   std::vector<loops::Kernel> kernels;

@@ -18,6 +18,9 @@ namespace {
 
 using Complex = std::complex<double>;
 
+/// This many multiplications take a microsecond or more.
+constexpr double kLongProduct = 1 << 13;
+
 /// Comes back in two floating-point registers.
 struct Pair {
   double real, imag;
@@ -65,7 +68,10 @@ void unwind(Call* call, std::int64_t invocation) noexcept {
 }
 
 /// `in` holds the type, the target, the two operands, and the rows, columns and depth.
-bool gemm(const Slot* in) noexcept {
+bool gemm(Call* call, const Slot* in) noexcept {
+  const auto extent = [&](int slot) { return static_cast<double>(in[slot].integer); };
+  if (extent(13) * extent(14) * extent(15) >= kLongProduct && call->before_long_work)
+    call->before_long_work();
   const auto matrix = [&](int slot) {
     return Matrix{in[slot].data, in[slot + 2].integer, in[slot + 3].integer};
   };

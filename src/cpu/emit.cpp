@@ -4,6 +4,7 @@
 #include <llvm/IR/Module.h>
 
 #include "cpu/emitter.h"
+#include "cpu/frame_arrays.h"
 #include "ir/traverse.h"
 #include "loops/save_overwritten.h"
 #include "runtime/call.h"
@@ -11,6 +12,10 @@
 
 namespace plait::cpu {
 namespace {
+
+// The bytes of arrays that a frame may hold. Procedures may be nested a thousand deep.
+constexpr std::int64_t kEntryFrameBytes = 16384;
+constexpr std::int64_t kProcedureFrameBytes = 512;
 
 /// A procedure takes what its entry does, and then the slots for its own arguments and results.
 llvm::Function* declare_procedure(llvm::Function& entry, ir::Label label) {
@@ -55,7 +60,9 @@ void Emitter::emit(const ir::Function& function, const ir::Procedure* procedure)
   if (convention_ == Convention::Entry) scratch_ = b_.CreateAlloca(b_.getInt64Ty(), b_.getInt64(1));
   receive(function_->getArg(0), parameters, convention_ == Convention::Kernel);
   if (procedure != nullptr) receive(function_->getArg(3), procedure->parameters);
-  block(procedure != nullptr ? procedure->body : function.body);
+  const ir::Block& body = procedure != nullptr ? procedure->body : function.body;
+  frame_arrays_ = frame_arrays(body, procedure != nullptr ? kProcedureFrameBytes : kEntryFrameBytes);
+  block(body);
 }
 
 llvm::Value* Emitter::read(llvm::Type* type, llvm::Value* address) {

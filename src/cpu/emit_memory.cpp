@@ -89,6 +89,25 @@ void Emitter::emit(const ir::Reshape& reshape) {
 }
 
 void Emitter::emit(const ir::Allocate& allocate) {
+  const ir::Value result = allocate.result;
+  Parts array = frame_arrays_.contains(result) ? allocate_in_frame(frame_arrays_.at(result))
+                                               : allocate_on_heap(allocate);
+  array.append(parts_of(dense_strides(result.pool(), allocate.shape, allocate.order, result.dtype())));
+  values_.define(result, array);
+}
+
+/// The array is its own owner, which is only ever compared with others.
+Parts Emitter::allocate_in_frame(std::int64_t bytes) {
+  llvm::AllocaInst* data =
+      llvm::IRBuilder<>(scratch_).CreateAlloca(llvm::ArrayType::get(b_.getInt8Ty(), bytes));
+  data->setAlignment(llvm::Align(alignof(std::max_align_t)));
+  // Also where the contents are unspecified: LLVM may take a branch on memory that was never written for a
+  // licence to do anything. Zeros that are overwritten cost nothing in registers.
+  b_.CreateMemSet(data, b_.getInt8(0), bytes, data->getAlign());
+  return {data, data};
+}
+
+Parts Emitter::allocate_on_heap(const ir::Allocate& allocate) {
   ir::Pool& pool = allocate.result.pool();
   ir::Value bytes = pool.integer(size_of(allocate.result.dtype()));
   ir::Value too_many = pool.boolean(false);
@@ -100,13 +119,12 @@ void Emitter::emit(const ir::Allocate& allocate) {
   llvm::Value* owner =
       values_.call("plait.allocate", b_.getPtrTy(), {the_call(), size, b_.getInt64(allocate.zeroed ? 1 : 0)});
   fail_unless(b_.CreateIsNotNull(owner), runtime::kOutOfMemory);
-  Parts array{read(b_.getPtrTy(), field(owner, offsetof(runtime::Buffer, data))), owner};
-  array.append(parts_of(dense_strides(pool, allocate.shape, allocate.order, allocate.result.dtype())));
-  values_.define(allocate.result, array);
+  return {read(b_.getPtrTy(), field(owner, offsetof(runtime::Buffer, data))), owner};
 }
 
 /// An array that stands for an absent case of a union has no owner.
 void Emitter::emit(const ir::Count& count) {
+  if (frame_arrays_.contains(count.array)) return;
   llvm::Value* owner = values_.parts(count.array)[kOwner];
   llvm::BasicBlock* after = new_block();
   const auto only_if = [&](llvm::Value* condition) {

@@ -79,6 +79,9 @@ class Emitter {
   void emit(const ir::GetRow& get);
   void emit(const ir::Reshape& reshape);
   void emit(const ir::Allocate& allocate);
+  /// These two give the data and the owner.
+  Parts allocate_in_frame(std::int64_t bytes);
+  Parts allocate_on_heap(const ir::Allocate& allocate);
   void emit(const ir::Count& count);
   void emit(const ir::Gemm& gemm);
   void emit(const ir::Load& load);
@@ -92,6 +95,7 @@ class Emitter {
   llvm::Function* function_;
   const Procedures& procedures_;
   llvm::AllocaInst* scratch_ = nullptr;
+  ir::ValueMap<std::int64_t> frame_arrays_;
   std::map<ir::Label, Destination> labels_;
 };
 

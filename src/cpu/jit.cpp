@@ -26,7 +26,7 @@ namespace orc = llvm::orc;
 constexpr const char* kKernelPasses =
     "function(early-cse,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(loop-rotate,licm),simplifycfg)";
 constexpr const char* kEntryPasses =
-    "function(simplifycfg,early-cse<memssa>,instcombine<no-verify-fixpoint>,jump-threading,correlated-"
+    "function(simplifycfg,sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,jump-threading,correlated-"
     "propagation,"
     "loop-mssa(loop-rotate,licm,simple-loop-unswitch),simplifycfg,loop(indvars),gvn,instcombine<no-verify-"
     "fixpoint>,"

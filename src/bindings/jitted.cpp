@@ -176,6 +176,7 @@ nb::object Jitted::run(const Version& version, const Inputs& inputs, runtime::Ca
     call.call_out = [&](int routine, const runtime::Slot* in, runtime::Slot* out) {
       latest = &version.library_calls[routine];
       const nb::gil_scoped_acquire held;
+      if (Trace::current() != nullptr) Trace::current()->note_library_call(*latest);
       run_library_call(*latest, in, out, call, version.handles);
     };
   }

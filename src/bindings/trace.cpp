@@ -57,6 +57,7 @@ nb::dict Trace::describe() const {
       not_fused.append(nb::make_tuple(places_of(*version, locations), reason.c_str()));
     }
     for (const graph::LibraryCall& call : version->library_calls) {
+      if (!library_calls_.contains(&call)) continue;
       library_calls.append(nb::make_tuple(places_of(*version, call.traceback), call.name.c_str()));
     }
   }

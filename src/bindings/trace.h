@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <vector>
 
 #include "bindings/version.h"
@@ -21,6 +22,7 @@ class Trace {
 
   void note_compilation() { has_compiled_ = true; }
   void note_run(const Version& version, std::int64_t allocations);
+  void note_library_call(const graph::LibraryCall& call) { library_calls_.insert(&call); }
   /// An array that compiled code has made is handed to Python.
   void note_output(nb::handle array);
   void note_plan(nb::handle plan) { plans_[plan] = nb::none(); }
@@ -36,6 +38,7 @@ class Trace {
   bool has_compiled_ = false;
   std::int64_t allocations_ = 0;
   std::vector<std::shared_ptr<const Version>> versions_;
+  std::set<const graph::LibraryCall*> library_calls_;
   nb::list outputs_;  ///< Weak references.
   // Sets that keep their order.
   nb::dict plans_;

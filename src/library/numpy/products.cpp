@@ -50,6 +50,10 @@ Object batch_of(Builder& b, const Object& stack) {
   return b.view(stack, shape, [&](const Values& at) { return ir::concatenate(at, Values(2, b.integer(0))); });
 }
 
+Values common_batch(Builder& b, const Object& left, const Object& right) {
+  return broadcast_shape(b, {batch_of(b, left), batch_of(b, right)});
+}
+
 /// A stack of matrices as one with the shape `batch` in front.
 Object broadcast_stack(Builder& b, const Object& stack, const Values& batch) {
   const Object own = batch_of(b, stack);
@@ -62,7 +66,7 @@ Object broadcast_stack(Builder& b, const Object& stack, const Values& batch) {
 
 Object multiply_stacks(Builder& b, const Object& left, const Object& right) {
   const DType dtype = common_dtype(b, {left, right});
-  const Values batch = broadcast_shape(b, {batch_of(b, left), batch_of(b, right)});
+  const Values batch = common_batch(b, left, right);
   const Values core = {b.known(left.shape().end()[-2]), b.known(right.shape().back()),
                        b.known(left.shape().back())};
   const Values shape = ir::concatenate(batch, std::span(core).first(2));
@@ -173,6 +177,11 @@ Object matmul(Builder& b, const Object& left, const Object& right) {
             "'");
   }
   return matrix_product(b, left, right);
+}
+
+std::pair<Object, Object> broadcast_stacks(Builder& b, const Object& left, const Object& right) {
+  const Values batch = common_batch(b, left, right);
+  return {broadcast_stack(b, left, batch), broadcast_stack(b, right, batch)};
 }
 
 Object deliver_product(Builder& b, const Object& result, int core, const Object& out) {

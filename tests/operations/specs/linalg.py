@@ -2,6 +2,7 @@ from functools import partial
 
 import numpy as np
 
+from operations.bounds import roundings
 from operations.spec import Spec, each
 from operations.strategies import (
     ALL,
@@ -26,8 +27,17 @@ def positive_definite(a):
     return (a @ a.conj().mT + np.eye(a.shape[-1])).astype(a.dtype)
 
 
+def eliminated(call, axes):
+    """The bound for what is computed in line. The elements along `axes` solve one system of equations."""
+    condition = "np.linalg.cond(a)" + ("[..., None]" * len(axes))
+    largest = f"abs({call}).max({axes}, keepdims=True, initial=0)"
+    return roundings("4 * a.shape[-1]", of=f"{condition} * {largest}")
+
+
 SPECS = [
-    Spec("np.linalg.{f}(a)", f=each("inv det slogdet eig eigvals eigh eigvalsh"), a=square),
+    Spec("np.linalg.inv(a)", a=square).within(eliminated("np.linalg.inv(a)", (-2, -1))),
+    Spec("np.linalg.det(a)", a=square).within(eliminated("np.linalg.det(a)", ())),
+    Spec("np.linalg.{f}(a)", f=each("slogdet eig eigvals eigh eigvalsh"), a=square),
     Spec("result = np.linalg.eig(a); result.eigenvalues, result.eigenvectors.T", a=square),
     Spec("np.linalg.{f}(a, UPLO='U')", f=each("eigh eigvalsh"), a=square),
     Spec("np.linalg.{f}(a)", f=each("pinv svdvals matrix_rank cond"), a=matrices(rank=(1, 3))),
@@ -39,8 +49,12 @@ SPECS = [
         a=arrays(INEXACT, "... n n", values=whole, then=positive_definite),
         upper=booleans(),
     ),
-    Spec("np.linalg.solve(a, b)", a=matrices("...? n n"), b=matrices("...? n k")),
-    Spec("np.linalg.solve(a, b=b)", a=square, b=matrices("n")),
+    Spec("np.linalg.solve(a, b)", a=matrices("...? n n"), b=matrices("...? n k")).within(
+        eliminated("np.linalg.solve(a, b)", (-2, -1))
+    ),
+    Spec("np.linalg.solve(a, b=b)", a=square, b=matrices("n")).within(
+        eliminated("np.linalg.solve(a, b)", (-1,))
+    ),
     Spec("np.linalg.lstsq(a, b)", a=matrices("m n"), b=matrices("m k")),
     Spec("np.linalg.lstsq(a, b, rcond=r)", a=matrices("m n"), b=matrices("m"), r=one_of(None, -1, 0.1)),
     Spec("np.linalg.qr(a, '{mode}')", mode=each("reduced complete r raw"), a=matrices("... m n")),

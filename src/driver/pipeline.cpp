@@ -12,6 +12,7 @@
 #include "loops/delegate_products.h"
 #include "loops/passes.h"
 #include "loops/save_overwritten.h"
+#include "loops/stop_searches.h"
 #include "support/error.h"
 
 namespace plait::driver {
@@ -101,6 +102,7 @@ std::unique_ptr<cpu::Executable> compile_for_cpu(ir::Function function, std::spa
   });
   // After that, since a nest that stands in two branches needs only one save.
   run("delegate-products", Form::Loops, loops::delegate_products);
+  run("stop-searches", Form::Loops, loops::stop_searches);
   run("count-references", Form::Loops, loops::count_references);
 
   std::vector<loops::Kernel> kernels;

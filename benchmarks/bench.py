@@ -5,6 +5,7 @@ import sys
 from dataclasses import dataclass
 from statistics import geometric_mean
 
+import one_liners
 import overheads
 import plait
 from conformance.core import CORE_WORKLOADS
@@ -92,6 +93,8 @@ def main() -> int:
         summarise("the workloads without breaks", [each for each in results if not each.plait.breaks])
         print()
         overheads.report()
+        print()
+        one_liners.report()
     failed = len(workloads) - len(results)
     if failed:
         print(f"\n{failed} failed, and count in no mean.")

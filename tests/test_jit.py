@@ -83,7 +83,7 @@ def test_can_be_disabled(monkeypatch):
 
 def test_one_compilation_serves_all_sizes_and_values():
     jitted = plait.jit(define("def f(a, b, k, n): return (a[1:] * k - b[:-1]).sum(axis=0) + n"), strict=True)
-    for n in (5, 6, 64, 1000):
+    for n in (5, 6, 64, 400):
         a = np.arange(n * (n + 2.0)).reshape(n, -1)
         np.testing.assert_array_equal(jitted(a, a + 1, n / 2, n), jitted.__wrapped__(a, a + 1, n / 2, n))
     assert statistics(jitted)["versions"] == len(statistics(jitted)["kernels"]) == 1

@@ -107,7 +107,7 @@ def test_large_inputs():
         ("np.select([a < 0, a > 2], [-a, a * a], 1).sum()", 0),
         ("np.delete(a, 2, 1).sum()", 0),
         ("np.searchsorted(np.arange(9.0), a).sum()", 0),
-        ("(np.mgrid[:5, :9][0] * np.hanning(9)).argmin()", 1),
+        ("(np.mgrid[:5, :9][0] * np.hanning(9)).argmin()", 0),
         ("np.lib.stride_tricks.sliding_window_view(a, 3, 1).max(-1)", 1),
         ("np.putmask(a, a > 2, a * a)", 0),
         ("a.flat[::10].sum()", 0),

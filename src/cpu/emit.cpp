@@ -7,6 +7,7 @@
 #include "cpu/frame_arrays.h"
 #include "ir/traverse.h"
 #include "loops/save_overwritten.h"
+#include "loops/task.h"
 #include "runtime/call.h"
 #include "support/error.h"
 
@@ -256,7 +257,10 @@ void Emitter::emit(const ir::CallOut& call) {
   const Parts arguments = parts_of(call.arguments);
   llvm::Value* in = marshal(arguments, count_slots(call.results));
   llvm::Value* out = slot(in, arguments.size());
-  fail_unless(succeeds("plait.call_out", {the_call(), b_.getInt64(call.routine), in, out}), runtime::kFault);
+  const std::optional<int> task = loops::task_named_by(call);
+  fail_unless(succeeds(task ? "plait.spread" : "plait.call_out",
+                       {the_call(), b_.getInt64(task.value_or(call.routine)), in, out}),
+              runtime::kFault);
   receive(out, call.results);
 }
 

@@ -7,6 +7,9 @@
 #include "ir/print.h"
 #include "ir/traverse.h"
 #include "ir/verify.h"
+#include "loops/task.h"
+#include "runtime/spread.h"
+#include "support/error.h"
 
 namespace plait::cpu {
 namespace {
@@ -23,12 +26,25 @@ int most_result_slots(const ir::Function& function) {
 
 }  // namespace
 
-Executable::Executable(const ir::Function& entry, std::vector<loops::Kernel> kernels, Log log)
+Executable::Executable(const ir::Function& entry, std::vector<loops::Kernel> kernels, std::vector<Task> tasks,
+                       Log log)
     : log_(std::move(log)),
       entry_(reinterpret_cast<runtime::EntryCode>(code_.add({{{&entry, Convention::Entry}}}, log_).front())),
       result_slots_(most_result_slots(entry)),
       kernels_(std::move(kernels)),
-      sites_(kernels_.size()) {
+      sites_(kernels_.size()),
+      tasks_(std::move(tasks)),
+      compiled_tasks_(tasks_.size()) {
+  for (std::size_t task = 0; task < tasks_.size(); ++task) {
+    const auto run = [this, task](const runtime::Slot* in, runtime::Call& call) {
+      const runtime::Borrowed arguments({in, static_cast<std::size_t>(tasks_[task].slots)},
+                                        tasks_[task].owners);
+      const std::int64_t status = compile_task(task).run(arguments.slots(), nullptr, call);
+      if (status == runtime::kOutOfMemory) throw std::bad_alloc();
+      return status == static_cast<int>(loops::Task::kCompleted);
+    };
+    task_sites_.push_back({tasks_[task].slots, run});
+  }
   for (std::size_t kernel = 0; kernel < sites_.size(); ++kernel) {
     sites_[kernel].compile = [this, kernel](std::uint64_t speculated) { return compile(kernel, speculated); };
   }
@@ -64,9 +80,29 @@ const runtime::KernelVersion* Executable::compile(std::size_t kernel, std::uint6
   return &versions_.back();
 }
 
+Executable& Executable::compile_task(std::size_t task) {
+  const std::scoped_lock lock(mutex_);
+  if (compiled_tasks_[task] == nullptr) {
+    expect(tasks_[task].compile != nullptr, "a loop has failed to compile before");
+    compiled_tasks_[task] = std::exchange(tasks_[task].compile, nullptr)();
+  }
+  return *compiled_tasks_[task];
+}
+
 std::vector<Executable::CompiledKernel> Executable::compiled_kernels() const {
   const std::scoped_lock lock(mutex_);
-  return compiled_;
+  std::vector<CompiledKernel> all = compiled_;
+  std::size_t first = kernels_.size();
+  for (std::size_t task = 0; task < tasks_.size(); ++task) {
+    if (compiled_tasks_[task] == nullptr) continue;
+    std::vector<CompiledKernel> within = compiled_tasks_[task]->compiled_kernels();
+    if (within.empty()) within.push_back({0, tasks_[task].lines, false});
+    for (const CompiledKernel& kernel : within) {
+      all.push_back({first + kernel.number, kernel.launched_from, kernel.vectorized, /*parallel=*/true});
+    }
+    first += compiled_tasks_[task]->kernels_.size() + 1;
+  }
+  return all;
 }
 
 }  // namespace plait::cpu

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <deque>
+#include <functional>
+#include <memory>
 #include <mutex>
 #include <vector>
 
@@ -15,12 +17,21 @@ namespace plait::cpu {
 /// launched.
 class Executable {
  public:
+  /// See `loops::Task`.
+  struct Task {
+    std::vector<ir::Location> lines;
+    int slots = 0;
+    std::vector<int> owners;  ///< Which of the slots hold the owners of arrays.
+    std::function<std::unique_ptr<Executable>()> compile;
+  };
+
   /// Requires: the machine form.
-  Executable(const ir::Function& entry, std::vector<loops::Kernel> kernels, Log log);
+  Executable(const ir::Function& entry, std::vector<loops::Kernel> kernels, std::vector<Task> tasks, Log log);
 
   /// Returns what `runtime::EntryCode` does. May be called from many threads at once.
   std::int64_t run(const runtime::Slot* in, runtime::Slot* out, runtime::Call& call) {
     call.kernels = sites_.data();
+    call.tasks = task_sites_.data();
     return entry_(in, out, &call);
   }
 
@@ -35,11 +46,13 @@ class Executable {
     bool vectorized;
     bool parallel;  ///< Whether threads share it when it is large enough.
   };
-  /// One for each version that has been compiled so far.
+  /// One for each version that has been compiled so far. A task counts as one, unless it has some of its own.
   [[nodiscard]] std::vector<CompiledKernel> compiled_kernels() const;
 
  private:
   const runtime::KernelVersion* compile(std::size_t kernel, std::uint64_t speculated);
+
+  Executable& compile_task(std::size_t task);
 
   Log log_;
   Code code_;
@@ -48,10 +61,13 @@ class Executable {
   bool brief_ = true;
   std::vector<loops::Kernel> kernels_;
   std::vector<runtime::KernelSite> sites_;
+  std::vector<Task> tasks_;
+  std::vector<runtime::TaskSite> task_sites_;
 
   mutable std::mutex mutex_;  ///< Guards the rest, and the pools of the kernels.
   std::deque<runtime::KernelVersion> versions_;
   std::vector<CompiledKernel> compiled_;
+  std::vector<std::unique_ptr<Executable>> compiled_tasks_;  ///< Null until first run.
 };
 
 }  // namespace plait::cpu

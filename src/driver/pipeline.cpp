@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "cpu/emit.h"
 #include "driver/remarks.h"
 #include "graph/passes.h"
 #include "ir/aliases.h"
@@ -12,6 +13,7 @@
 #include "loops/delegate_products.h"
 #include "loops/passes.h"
 #include "loops/save_overwritten.h"
+#include "loops/share_work.h"
 #include "loops/stop_searches.h"
 #include "support/error.h"
 
@@ -29,6 +31,27 @@ void run_pass(const Log& log, ir::Function& function, std::string_view name, For
   } catch (const InternalError& error) {
     throw InternalError(cat(error.what(), ", after ", name, ":\n", print(function)));
   }
+}
+
+/// The last passes. A task goes through them only when it is first run.
+std::unique_ptr<cpu::Executable> finish(ir::Function function, std::vector<loops::Task> tasks,
+                                        const Log& log) {
+  run_pass(log, function, "stop-searches", Form::Loops, loops::stop_searches);
+  run_pass(log, function, "count-references", Form::Loops, loops::count_references);
+  std::vector<loops::Kernel> kernels;
+  run_pass(log, function, "outline-kernels", Form::Machine,
+           [&](ir::Function& entry) { kernels = loops::outline_kernels(entry); });
+  std::vector<cpu::Executable::Task> later;
+  for (loops::Task& task : tasks) {
+    const auto body = std::make_shared<ir::Function>(std::move(task.body));
+    cpu::Executable::Task& site = later.emplace_back(task.lines);
+    site.compile = [body, log] { return finish(std::move(*body), {}, log); };
+    for (const ir::Value parameter : body->parameters) {
+      if (parameter->type.is_array()) site.owners.push_back(site.slots + 1);
+      site.slots += cpu::count_slots({parameter});
+    }
+  }
+  return std::make_unique<cpu::Executable>(function, std::move(kernels), std::move(later), log);
 }
 
 }  // namespace
@@ -94,6 +117,7 @@ std::unique_ptr<cpu::Executable> compile_for_cpu(ir::Function function, std::spa
   // Before references are counted, so that an array that has been merged away is never allocated.
   run("remove-dead-code", Form::Loops, ir::remove_dead_code);
   remarks.not_fused = remarks_on(function, stored);
+  run("raise-loops", Form::Loops, [&](ir::Function& entry) { loops::raise_loops(entry, remarks.fusions); });
   run("interchange-loops", Form::Loops, loops::interchange_loops);
   // After every pass that moves a write, so that it stands in the way of none.
   run("save-overwritten", Form::Loops, [&](ir::Function& entry) {
@@ -101,14 +125,11 @@ std::unique_ptr<cpu::Executable> compile_for_cpu(ir::Function function, std::spa
                             [&](const ir::Statement& statement) { return restarts.at(statement, exits); });
   });
   // After that, since a nest that stands in two branches needs only one save.
+  loops::Tasks tasks(function);
+  run("spread-loops", Form::Loops, [&](ir::Function& entry) { loops::spread_loops(entry, tasks); });
   run("delegate-products", Form::Loops, loops::delegate_products);
-  run("stop-searches", Form::Loops, loops::stop_searches);
-  run("count-references", Form::Loops, loops::count_references);
-
-  std::vector<loops::Kernel> kernels;
-  run("outline-kernels", Form::Machine,
-      [&](ir::Function& entry) { kernels = loops::outline_kernels(entry); });
-  return std::make_unique<cpu::Executable>(function, std::move(kernels), log);
+  run("band-rows", Form::Loops, [&](ir::Function& entry) { loops::band_rows(entry, tasks); });
+  return finish(std::move(function), tasks.release(), log);
 }
 
 }  // namespace plait::driver

@@ -26,6 +26,14 @@ void merge_loops(ir::Function& function, std::vector<ir::Fusion>& fusions);
 /// Says why `merge_loops` has left apart each two adjacent nests that touch the same array.
 std::vector<ir::Remark> explain_separate_loops(const ir::Function& function);
 
+/// Turns Python loops whose trips are independent into nests, which are vectorised and threaded. The loop is
+/// kept beside its nest, for when a check would fail or there are few trips.
+///
+/// Requires: the loops form, without dead code.
+/// Ensures:  an error leaves the same writes. Floats are added in another order only under `fast_math`.
+/// Declines: see `flatten_trip`; also a loop that carries anything but sums.
+void raise_loops(ir::Function& function, std::vector<ir::Fusion>& fusions);
+
 /// Moves a Python loop into the one nest that is its body, as in a sweep down many columns at once. Each row
 /// then goes through all the trips while it is in cache, and the threads meet once and not at every trip.
 ///

@@ -11,6 +11,7 @@
 #include "runtime/launch.h"
 #include "runtime/numbers.h"
 #include "runtime/reshape.h"
+#include "runtime/spread.h"
 #include "runtime/tables.h"
 
 namespace plait::runtime {
@@ -132,6 +133,7 @@ class Routines {
     add("save_owner", save_owner);
     add("unwind", unwind);
     add("launch", launch);
+    add("spread", spread);
     add("reshape", reshape);
     add("gemm", gemm);
     add("pow.uint64", integer_power);

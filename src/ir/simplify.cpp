@@ -6,6 +6,7 @@
 
 #include "ir/arithmetic.h"
 #include "ir/linear.h"
+#include "ir/norm.h"
 #include "ir/ranges.h"
 #include "ir/rewrite.h"
 
@@ -209,6 +210,10 @@ Value simplify(const Expr& expr) {
           is_float(a.dtype()) == is_float(expr.type.dtype) && size_of(a.dtype()) >= size_of(expr.type.dtype);
       return returns && lossless ? a[0] : Value();
     }
+    case Op::Less:
+    case Op::LessEqual:
+      if (is_float(a.dtype())) return compare_squares(expr.op, a, value[1]);
+      break;
     default: break;
   }
   return is_inexact(a.dtype()) || a->type.is_array() ? Value()

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "ir/norm.h"
+
 namespace plait::library {
 namespace {
 
@@ -76,7 +78,7 @@ double roundings_in_power(double exponent) {
 Value round_by(Op rounding, Value x) { return is_float(x.dtype()) ? apply(rounding, x) : x; }
 
 Value absolute(Value x) {
-  if (is_complex(x.dtype())) return hypotenuse({real(x), imag(x)});
+  if (is_complex(x.dtype())) return ir::euclidean_norm({real(x), imag(x)});
   if (is_float(x.dtype())) return apply(Op::Absolute, x);
   return x->range.low >= 0 ? x : max(x, -x);
 }
@@ -150,31 +152,6 @@ ValuePair complex_quotient(Value a, Value b) {
   return {
       complex(select(is_wide, x + y * ratio, x * ratio + y), select(is_wide, y - x * ratio, y * ratio - x)),
       major + minor * ratio};
-}
-
-Value hypotenuse(const Values& sides) {
-  const DType dtype = sides.front().dtype();
-  ir::Pool& pool = sides.front().pool();
-  Value any_infinite = pool.boolean(false);
-  Value any_huge = pool.boolean(false);
-  Value all_tiny = pool.boolean(dtype == DType::Float64);
-  for (const Value side : sides) {
-    any_infinite = any_infinite | is_infinite(side);
-    // The squares of float32 numbers are well within the range of float64.
-    if (dtype == DType::Float32) continue;
-    any_huge = any_huge | (absolute(side) > 0x1p500);
-    all_tiny = all_tiny & (absolute(side) < 0x1p-500);
-  }
-  const auto scaled = [&](Value x, double if_huge) {
-    if (dtype == DType::Float32) return x;
-    return x * select(any_huge, if_huge, select(all_tiny, 1 / if_huge, pool.real(1)));
-  };
-  Value squares;
-  for (const Value side : sides) {
-    const Value x = scaled(cast(side, DType::Float64), 0x1p-600);
-    squares = squares ? squares + x * x : x * x;
-  }
-  return select(any_infinite, HUGE_VAL, cast(scaled(square_root(squares), 0x1p600), dtype));
 }
 
 Value scale_by_power_of_two(Value x, Value exponent) {

@@ -40,8 +40,6 @@ Value float_remainder(Value a, Value b);
 /// A quotient of complex numbers by Smith's method, up to the last step: a complex number over a real one.
 ValuePair complex_quotient(Value a, Value b);
 
-/// The Euclidean norm of some floats, without spurious overflow or underflow. An infinity beats a NaN.
-Value hypotenuse(const Values& sides);
 /// C's `ldexp`, `frexp` and `modf`. The exponent that is taken may be of any signed type; that given is an
 /// int32.
 Value scale_by_power_of_two(Value x, Value exponent);

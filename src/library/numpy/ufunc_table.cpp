@@ -6,6 +6,8 @@
 #include <numbers>
 #include <vector>
 
+#include "ir/norm.h"
+
 namespace plait::library {
 namespace {
 
@@ -200,7 +202,7 @@ std::vector<Ufunc> make_table() {
       {"float_power", general_power},
       {"sqrt", [](Value x) { return is_complex(x.dtype()) ? routine<Sqrt>(x) : square_root(x); }},
       {"cbrt", routine<Cbrt>},
-      {"hypot", [](Value x, Value y) { return hypotenuse({x, y}); }},
+      {"hypot", [](Value x, Value y) { return ir::euclidean_norm({x, y}); }},
       {"exp", routine<Exp>},
       {"exp2", exp2},
       {"expm1", expm1},

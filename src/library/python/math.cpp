@@ -2,6 +2,7 @@
 #include <cmath>
 #include <limits>
 
+#include "ir/norm.h"
 #include "library/convert.h"
 #include "library/formulas.h"
 #include "library/python/floats.h"
@@ -144,7 +145,7 @@ Object norm_of(Builder& b, const Values& sides) {
     refuse("a Euclidean distance in more than ", kMaxSides,
            " dimensions is not compiled; use numpy.linalg.norm");
   }
-  return Object::number(sides.empty() ? b.pool().real(0) : hypotenuse(sides));
+  return Object::number(sides.empty() ? b.pool().real(0) : ir::euclidean_norm(sides));
 }
 
 Values floats_of(Builder& b, const Objects& numbers) {

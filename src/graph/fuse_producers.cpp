@@ -16,6 +16,8 @@ using namespace ir;
 constexpr int kTrivialCost = 3;
 /// How much repeated arithmetic is worth less than storing an element and loading it again.
 constexpr int kMaxRepeatedCost = 8;
+/// Two reads, and a sum of complex numbers.
+constexpr int kMaxGridCost = 4;
 /// Bounds the size of a kernel, and with it the time that one takes to compile.
 constexpr int kMaxDepth = 400;
 
@@ -54,6 +56,17 @@ bool is_walked(Value array, const Values& uses) {
     return read[0] != array ||
            std::ranges::all_of(subscripts_of(read), [](Value along) { return along.is(Op::Counter); });
   });
+}
+
+/// Whether an array only combines a row with a column or the like, cheaply, as a grid of coordinates does.
+/// Those stay in cache where it would not.
+bool is_cheap_grid(const Generate& producer) {
+  const std::span value(&producer.value, 1);
+  const auto long_loops = [](Value part) {
+    return std::ranges::count_if(part->indices, std::not_fn(is_small));
+  };
+  const auto is_broadcast = [&](Value read) { return long_loops(read) < long_loops(producer.value); };
+  return cost_of(value) <= kMaxGridCost && std::ranges::all_of(reads_in(value), is_broadcast);
 }
 
 /// Why an array stays in memory, and the position of the statement that is in the way.
@@ -187,6 +200,7 @@ class Fuser {
   std::optional<Obstacle> obstacle_to(int position) {
     const Generate& producer = *candidate(position);
     const Values inputs = arrays_in(std::span(&producer.value, 1));
+    const bool is_grid = is_cheap_grid(producer);
     int reads = 0;
     for (const int reader : readers_[producer.result]) {
       if (timeline_.may_change(inputs, position, reader)) {
@@ -195,7 +209,8 @@ class Fuser {
       const Values uses = uses_of(timeline_[reader]);
       // A scalar loop that walks along a mere copy may as well walk along the original.
       const bool is_cheap = inputs.size() <= 1 && costs_.at(producer.result) <= kMaxRepeatedCost;
-      if (timeline_.repeats(position, reader) && !(is_cheap && is_walked(producer.result, uses))) {
+      if (timeline_.repeats(position, reader) && !is_grid &&
+          !(is_cheap && is_walked(producer.result, uses))) {
         return Obstacle{reader, "the array is used again in a loop, so recomputing it would cost more"};
       }
       if (std::ranges::any_of(uses, [](Value use) { return use->depth > kMaxDepth; })) {
@@ -209,7 +224,8 @@ class Fuser {
       }
       reads += *count;
     }
-    if ((reads - 1) * std::int64_t{costs_.at(producer.result)} <= kMaxRepeatedCost) return std::nullopt;
+    if (is_grid || (reads - 1) * std::int64_t{costs_.at(producer.result)} <= kMaxRepeatedCost)
+      return std::nullopt;
     return Obstacle{*readers_[producer.result].rbegin(),
                     "each element is used several times, so recomputing it would cost more"};
   }

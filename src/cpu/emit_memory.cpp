@@ -156,6 +156,12 @@ llvm::Value* Emitter::address(ir::Value array, ir::Value offset) {
 void Emitter::emit(const ir::Load& load) {
   const ir::Type type = load.result->type;
   llvm::Value* place = address(load.array, load.offset);
+  if (type.lanes == 0) {
+    // To be read, into every level of the cache, as data.
+    b_.CreateIntrinsic(llvm::Intrinsic::prefetch, {b_.getPtrTy()},
+                       {place, b_.getInt32(0), b_.getInt32(3), b_.getInt32(1)});
+    return;
+  }
   if (!is_complex(type.dtype)) {
     return values_.define(load.result, {read(values_.part_types(type)[0], place)});
   }
@@ -173,6 +179,10 @@ void Emitter::emit(const ir::Store& store) {
   }
   for (std::size_t k = 0; k < parts.size(); ++k) {
     write(parts[k], b_.CreateConstGEP1_64(parts[k]->getType(), place, k));
+  }
+  // Else LLVM makes a masked store of `x[j] = c ? y : x[j]`, which AMD's processors are very slow at.
+  if (store.lanes > 1 && store.value.is(ir::Op::Select)) {
+    llvm::cast<llvm::StoreInst>(b_.GetInsertBlock()->back()).setVolatile(true);
   }
 }
 

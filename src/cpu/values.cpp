@@ -1,5 +1,6 @@
 #include "cpu/values.h"
 
+#include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/Module.h>
 
 #include <cmath>
@@ -121,7 +122,11 @@ Parts ValueEmitter::emit(ir::Value value) {
     case Op::Stride: return {parts(value[0])[kFirstStride + value->payload]};
     case Op::SameOwner: return {b_.CreateICmpEQ(parts(value[0])[kOwner], parts(value[1])[kOwner])};
     case Op::Lanes: return pack(type, [&](int lane) { return Parts{b_.getInt64(lane)}; });
-    case Op::Pack: return pack(type, [&](int lane) { return parts(value[lane]); });
+    case Op::Pack:
+      if (value[0]->type.lanes == 1) return pack(type, [&](int lane) { return parts(value[lane]); });
+      for (const ir::Value vector : value->operands) result.push_back(scalar(vector));
+      return {b_.CreateShuffleVector(llvm::concatenateVectors(b_, result),
+                                     llvm::createInterleaveMask(value[0]->type.lanes, result.size()))};
     case Op::AnyLane: return {b_.CreateOrReduce(scalar(value[0]))};
     case Op::Slice:
       result = parts(value[0]);

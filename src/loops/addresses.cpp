@@ -2,6 +2,7 @@
 
 #include "ir/arithmetic.h"
 #include "ir/traverse.h"
+#include "loops/strides.h"
 
 namespace plait::loops {
 
@@ -21,6 +22,12 @@ Value Addresses::place(const Write& write) {
   const Layout layout = layout_of(write.array);
   const Value offset = offset_of(layout, write.subscripts, write.array.dtype());
   return offset.pool().make(Op::Fetch, {write.array.dtype()}, {layout.root, offset});
+}
+
+bool Addresses::may_be_consecutive(Value read, Value index) {
+  Rewriter guess([](Value part) { return part.is(Op::Speculate) ? part.pool().boolean(true) : Value(); });
+  const Wide step = step_along(guess(rewrite_(read)[1]), index).value_or(0);
+  return step == size_of(read.dtype()) || step == -size_of(read.dtype());
 }
 
 Value Addresses::spell(Value value) {

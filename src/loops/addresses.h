@@ -21,6 +21,8 @@ class Addresses {
   [[nodiscard]] ir::Rewriter& rewriter() { return rewrite_; }
   /// The `Fetch` of the place that is written.
   ir::Value place(const ir::Write& write);
+  /// Whether an `Element` moves to the next one in memory at each step of `index`, if every guess is right.
+  bool may_be_consecutive(ir::Value read, ir::Value index);
 
  private:
   struct Layout {

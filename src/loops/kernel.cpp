@@ -76,7 +76,9 @@ KernelVersion specialize(const Kernel& kernel, std::uint64_t speculated, int vec
   }
   writer.add(std::move(totals));
 
-  if (shared_index && shared_index == sweep.indices.back()) {
+  if (const auto abreast = plan_abreast(sweep, vector_bytes)) {
+    version.grain = abreast->lanes;
+  } else if (shared_index && shared_index == sweep.indices.back()) {
     // Whole vectors; and whole cache lines, if the threads go side by side down an outer loop.
     version.grain =
         sweep.indices.size() > 1 ? kSideBySideGrain : plan_vectors(sweep, vector_bytes).widths.front();

@@ -3,19 +3,29 @@
 
 #include "ir/accumulator.h"
 #include "ir/writer.h"
+#include "loops/sweep.h"
 
 namespace plait::loops {
 
 /// 0, 1, 2...; for one lane, the constant 0.
 ir::Value lane_numbers(ir::Pool& pool, int lanes);
 ir::Value repeat_in_lanes(ir::Value scalar, int lanes);
+/// Takes a lane from each of the values in turn. They have the same number of lanes.
+ir::Value pack(const ir::Values& values);
 ir::Value any_lane(ir::Value mask);
+/// An int64 with a bit for each run of `width` lanes, set if one of them is true. For at most 32 runs.
+ir::Value bits_of_runs(ir::Value mask, int width);
 /// Folds a state of vectors into one of scalars, by halves.
 ir::Values combine_lanes(const ir::Accumulator& accumulator, ir::Values state);
 
 // `place` is a `Fetch` whose offset reads no memory. Consecutive lanes, in either direction, move as one
 // vector.
 ir::Value load(ir::Writer& writer, ir::Value place);
-void store(ir::Writer& writer, ir::Value place, ir::Value value);
+/// Asks for the cache line of a scalar place, which need not be within its array. This is a load of no lanes.
+void prefetch(ir::Writer& writer, ir::Value place);
+/// Does those reads within the expressions that are interleaved, each set as one long vector.
+ir::ValueMap<ir::Value> load_interleaved(ir::Writer& writer, const ir::Values& expressions);
+/// Interleaved places are stored as one long vector too, if nothing else is written to their array.
+void store(ir::Writer& writer, const std::vector<Sweep::Effect>& effects);
 
 }  // namespace plait::loops

@@ -8,7 +8,9 @@
 #include "loops/dependence.h"
 #include "loops/kernel.h"
 #include "loops/schedule.h"
+#include "loops/speculate_on_shapes.h"
 #include "loops/stream_reductions.h"
+#include "loops/vector_plan.h"
 
 namespace plait::loops {
 namespace {
@@ -41,13 +43,18 @@ class Extractor {
     }
     if (value.is(Op::Complex) || (value.is(Op::Select) && value[0].is(Op::Speculate))) return {};
     launch_.arguments.push_back(value);
-    const bool modest = value->type == Type{} && value->range.within(kModest);
-    return kernel.parameters.emplace_back(
-        kernel.pool->variable(value->type, modest ? std::optional(kModest) : std::nullopt));
+    return kernel.parameters.emplace_back(kernel.pool->variable(value->type, rough_range(value)));
   }
 
-  /// Sums of such numbers cannot wrap, which is all that a kernel needs to know of their ranges.
-  static constexpr Range kModest{-4 * Wide{kMaxExtent}, 4 * Wide{kMaxExtent}};
+  /// All that a kernel needs to know of a number: that a loop over it is short, or that sums cannot wrap.
+  static std::optional<Range> rough_range(Value value) {
+    for (const Range range :
+         {Range{0, kShortReduction}, Range{-4 * Wide{kMaxExtent}, 4 * Wide{kMaxExtent}}}) {
+      if (value->type == Type{} && value->range.within(range)) return range;
+    }
+    return std::nullopt;
+  }
+
   Launch& launch_;
   Rewriter copy_;
 };
@@ -122,7 +129,7 @@ class Outliner {
 
   Scheduler::States launch(const Sweep& sweep, Value work, Writer& writer) {
     Launch launch{.extent = writer.integer(1), .work = work};
-    Kernel kernel = std::move(Extractor(sweep, launch).kernel);
+    Kernel kernel = std::move(Extractor(speculate_on_shapes(sweep), launch).kernel);
     kernel.fast_math = writer.function().fast_math;
     const auto shared =
         std::ranges::find_if(sweep.indices, [&](Value index) { return !contains(sweep.serial, index); });

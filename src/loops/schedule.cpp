@@ -16,8 +16,7 @@ using States = Scheduler::States;
 
 /// How many values each lane of a pairwise sum adds in a row: as many as in NumPy.
 constexpr int kPairwiseRun = 16;
-/// The least work that is worth a test for whether any lane needs it.
-constexpr int kMinSkippedCost = 12;
+static_assert(kShortReduction <= kPairwiseRun);
 
 Values flatten(const States& states) {
   Values flat;
@@ -55,28 +54,6 @@ bool carries_through_memory(const Sweep& sweep) {
     return std::ranges::any_of(sweep.effects,
                                [&](const Sweep::Effect& effect) { return effect.place[0] == read[0]; });
   });
-}
-
-/// A condition without which a point would store back what it read and add nothing to any fold.
-Value governing_mask(const Sweep& point) {
-  Values candidates;
-  for (const Value value : point.expressions()) {
-    if (value.is(Op::Select) && value[0]->reads) candidates.push_back(value[0]);
-  }
-  const auto found = std::ranges::find_if(candidates, [&](Value mask) {
-    Rewriter unselected;
-    unselected.replace(mask, mask.pool().boolean(false));
-    const Sweep idle = point.rewritten(unselected);
-    const auto adds_nothing = [&](const Sweep::Fold& fold) {
-      return fold.value == fold.accumulator.identity(mask.pool())[0];
-    };
-    return std::ranges::all_of(idle.effects,
-                               [](const Sweep::Effect& effect) { return effect.value == effect.place; }) &&
-           std::ranges::all_of(idle.folds, adds_nothing);
-  });
-  if (found == candidates.end()) return {};
-  // A branch that the data decides costs as much as a good deal of arithmetic.
-  return cost_of(point.expressions()) - cost_of({&*found, 1}) >= kMinSkippedCost ? *found : Value();
 }
 
 }  // namespace
@@ -120,12 +97,58 @@ States Scheduler::run(const Sweep& sweep) {
 }
 
 States Scheduler::descend(const Sweep& unsettled, const States& states) {
-  if (unsettled.indices.empty()) return run_point(unsettled, states, 1);
+  if (unsettled.indices.empty()) return run_point(unsettled, states);
   const Sweep sweep = carries_through_memory(unsettled) ? unsettled : settle(unsettled);
-  if (sweep.indices.size() == 1) return run_in_pieces(sweep, states);
+  if (sweep.indices.size() == 1) {
+    if (handovers_in(sweep).empty()) return run_in_pieces(sweep, states);
+    run_recurrence(sweep);
+    return states;
+  }
+  if (const auto plan = plan_abreast(sweep, vector_bytes_)) {
+    run_abreast(sweep, *plan);
+    return states;
+  }
   const Share loop = bounds_of(sweep.indices.front());
   return carry(loop.end - loop.begin, states, [&](Value counter, const States& state) {
     return descend(sweep.at(loop.index, loop.begin + counter), state);
+  });
+}
+
+void Scheduler::run_abreast(const Sweep& sweep, const Abreast& plan) {
+  const Share rows = bounds_of(plan.row);
+  const Restore scalar(vector_bytes_, 0);
+  const Value groups = (rows.end - rows.begin + (plan.lanes - 1)) / plan.lanes;
+  writer_.repeat(groups, {}, [&](Value group, const Values& /*none*/) {
+    // Spare lanes repeat the last row. They read what it reads and write what it writes, which is harmless.
+    const Value first = rows.begin + group * plan.lanes;
+    Values members;
+    for (int lane = 0; lane < plan.lanes; ++lane) members.push_back(min(first + lane, rows.end - 1));
+    // Each trip asks for a line of one of the next group's rows in turn.
+    const Value coming = first + plan.lanes + (plan.along & (plan.lanes - 1));
+    Values prefetched;
+    for (const Value access : plan.streams) prefetched.push_back(substitute(access, plan.row, coming));
+    run_recurrence(sweep.at(plan.row, pack(members)), prefetched);
+    return Values();
+  });
+}
+
+/// What one trip writes and the next reads stays in a register.
+void Scheduler::run_recurrence(const Sweep& sweep, const Values& prefetched) {
+  const Value index = sweep.indices.front();
+  const std::vector<Handover> handovers = handovers_in(sweep);
+  Values first;
+  for (const Handover& handover : handovers) {
+    first.push_back(evaluate(substitute(handover.read, index, pool_.integer(0))));
+  }
+  writer_.repeat(index[0], first, [&](Value counter, const Values& handed) {
+    for (const Value place : prefetched) prefetch(writer_, substitute(place, index, counter));
+    Rewriter hand;
+    for (std::size_t k = 0; k < handed.size(); ++k) hand.replace(handovers[k].read, handed[k]);
+    const Sweep point = settle(sweep.rewritten(hand, /*keep_places=*/true).at(index, counter));
+    store(writer_, point.effects);
+    Values next;
+    for (const Handover& handover : handovers) next.push_back(point.effects[handover.effect].value);
+    return next;
   });
 }
 
@@ -167,18 +190,15 @@ States Scheduler::run_in_pieces(const Sweep& sweep, const States& states) {
 }
 
 States Scheduler::run_piece(const Sweep& sweep, const std::vector<int>& widths, Value begin, Value end) {
-  const Value index = sweep.indices.front();
   States totals = identities(sweep, lanes_of(sweep));
   for (const int width : widths) {
     const Value trips = (end - begin) >> std::countr_zero(static_cast<unsigned>(width));
-    const auto step = [&](Value counter, const States& states) {
-      return run_point(sweep.at(index, begin + counter * width + lane_numbers(pool_, width)), states, width);
-    };
+    const Run run{begin, trips, width, width == widths.front() ? plan_skipping(sweep, width) : Skipping()};
     if (width == 1 || sweep.folds.empty()) {
-      totals = carry(trips, totals, step);
+      totals = run_vectors(sweep, run, totals);
     } else {
       const auto add_vectors = [&] {
-        States sums = carry(trips, identities(sweep, width), step);
+        States sums = run_vectors(sweep, run, identities(sweep, width));
         for (std::size_t k = 0; k < sums.size(); ++k) {
           const Accumulator& accumulator = sweep.folds[k].accumulator;
           sums[k] = accumulator.combine(totals[k], combine_lanes(accumulator, sums[k]));
@@ -192,23 +212,55 @@ States Scheduler::run_piece(const Sweep& sweep, const std::vector<int>& widths, 
   return totals;
 }
 
-States Scheduler::run_point(const Sweep& point, const States& states, int lanes) {
-  const auto run_all = [&](const Sweep& unsettled) {
-    const Sweep settled = settle(unsettled);
-    for (const auto& [place, value] : settled.effects) store(writer_, place, value);
-    States next;
-    for (const auto& [accumulator, value, position] : settled.folds) {
-      next.push_back(accumulator.extend(states[next.size()], accumulator.single(value, position)));
-    }
-    return next;
-  };
-  const Value mask = lanes > 1 ? governing_mask(point) : Value();
-  if (!mask) return run_all(point);
-  // Masks tend to come in runs, so a vector with nothing selected is worth skipping.
-  Rewriter known;
-  known.replace(mask, evaluate(mask));
-  return only_if(
-      any_lane(known(mask)), [&] { return run_all(point.rewritten(known, /*keep_places=*/true)); }, states);
+States Scheduler::run_vectors(const Sweep& sweep, const Run& run, const States& initial) {
+  if (run.skipping.group > 0) return run_groups(sweep, run, initial);
+  const Value index = sweep.indices.front();
+  return carry(run.trips, initial, [&](Value counter, const States& states) {
+    const Value points = run.begin + counter * run.width + lane_numbers(pool_, run.width);
+    const Sweep point = sweep.at(index, points);
+    if (!run.skipping.vectors) return run_point(point, states);
+    const Value mask = substitute(run.skipping.mask, index, points);
+    Rewriter known;
+    known.replace(mask, evaluate(mask));
+    const auto run_selected = [&] { return run_point(point.rewritten(known, /*keep_places=*/true), states); };
+    return only_if(any_lane(known(mask)), run_selected, states);
+  });
+}
+
+/// Each group of points is tested at once, which leaves a bit for each of its vectors that is to be run.
+States Scheduler::run_groups(const Sweep& sweep, const Run& run, const States& initial) {
+  const Value index = sweep.indices.front();
+  const int vectors = run.skipping.group / run.width;
+  return carry((run.trips + (vectors - 1)) / vectors, initial, [&](Value group, const States& states) {
+    const Value first = run.begin + group * run.skipping.group;
+    const Value count = min(run.trips - group * vectors, vectors);
+    const auto all = [&] { return Values{(1 << count) - 1}; };
+    const auto test = [&] {
+      const Value mask =
+          evaluate(substitute(run.skipping.mask, index, first + lane_numbers(pool_, run.skipping.group)));
+      const auto some = [&] { return run.skipping.vectors ? Values{bits_of_runs(mask, run.width)} : all(); };
+      return writer_.either(any_lane(mask), some, [&] { return Values{pool_.integer(0)}; });
+    };
+    const auto run_lowest = [&](const Values& state) {
+      const Value bits = state.back();
+      const Value skipped = apply(Op::CountBits, ~bits & (bits - 1)) & (vectors - 1);
+      const Sweep point = sweep.at(index, first + skipped * run.width + lane_numbers(pool_, run.width));
+      return concatenate(flatten(run_point(point, regroup(state, states))), Values{bits & (bits - 1)});
+    };
+    const Values start = concatenate(flatten(states), writer_.either(eq(count, vectors), test, all));
+    const auto any_left = [](const Values& state) { return ne(state.back(), 0); };
+    return regroup(writer_.repeat_while(start, any_left, run_lowest), states);
+  });
+}
+
+States Scheduler::run_point(const Sweep& point, const States& states) {
+  const Sweep settled = settle(point);
+  store(writer_, settled.effects);
+  States next;
+  for (const auto& [accumulator, value, position] : settled.folds) {
+    next.push_back(accumulator.extend(states[next.size()], accumulator.single(value, position)));
+  }
+  return next;
 }
 
 ValueMap<Value> Scheduler::run_reductions(const Values& expressions) {
@@ -231,7 +283,9 @@ ValueMap<Value> Scheduler::run_reductions(const Values& expressions) {
       const auto aligned = [&](Value value) {
         return substitute(value, reduced_indices(other), together.indices);
       };
-      together.folds.push_back({Accumulator::of(other), aligned(other[0]), aligned(other[1])});
+      const Accumulator accumulator = Accumulator::of(other);
+      together.folds.push_back({is_short_reduction(other) ? accumulator.for_short_runs() : accumulator,
+                                aligned(other[0]), aligned(other[1])});
     }
     // Within lanes there is no second level of vectors.
     const Restore scalar(vector_bytes_, first->type.lanes > 1 ? 0 : vector_bytes_);
@@ -251,7 +305,9 @@ Rewriter Scheduler::reader(const Values& expressions) {
   const auto finish = [this](Value value) {
     return value.is(Op::Fetch) && value->indices.empty() ? load(writer_, value) : value;
   };
-  return Rewriter(keep, finish);
+  Rewriter read(keep, finish);
+  for (const auto& [place, value] : load_interleaved(writer_, expressions)) read.replace(place, value);
+  return read;
 }
 
 Value Scheduler::evaluate(Value value) { return reader({value})(value); }

@@ -3,6 +3,8 @@
 #include <vector>
 
 #include "ir/writer.h"
+#include "loops/recurrences.h"
+#include "loops/skipping.h"
 #include "loops/sweep.h"
 
 namespace plait::loops {
@@ -33,6 +35,14 @@ class Scheduler {
   ir::Value evaluate(ir::Value value);
 
  private:
+  /// Vectors of one width, one after another along the innermost loop.
+  struct Run {
+    ir::Value begin;
+    ir::Value trips;
+    int width;
+    Skipping skipping;
+  };
+
   [[nodiscard]] Share bounds_of(ir::Value index) const;
   [[nodiscard]] States identities(const Sweep& sweep, int lanes) const;
   States carry(ir::Value trips, const States& initial,
@@ -41,9 +51,13 @@ class Scheduler {
   States only_if(ir::Value condition, const std::function<States()>& then, const States& otherwise);
 
   States descend(const Sweep& unsettled, const States& states);
+  void run_abreast(const Sweep& sweep, const Abreast& plan);
+  void run_recurrence(const Sweep& sweep, const ir::Values& prefetched = {});
   States run_in_pieces(const Sweep& sweep, const States& states);
   States run_piece(const Sweep& sweep, const std::vector<int>& widths, ir::Value begin, ir::Value end);
-  States run_point(const Sweep& point, const States& states, int lanes);
+  States run_vectors(const Sweep& sweep, const Run& run, const States& initial);
+  States run_groups(const Sweep& sweep, const Run& run, const States& initial);
+  States run_point(const Sweep& point, const States& states);
   /// Does the reads and reductions that depend on no loop that is still to be opened.
   Sweep settle(const Sweep& sweep);
   ir::ValueMap<ir::Value> run_reductions(const ir::Values& expressions);

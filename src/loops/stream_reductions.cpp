@@ -4,7 +4,7 @@
 #include <bit>
 
 #include "ir/arithmetic.h"
-#include "loops/vector_plan.h"
+#include "loops/strides.h"
 
 namespace plait::loops {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "ir/arithmetic.h"
-#include "ir/linear.h"
+#include "loops/skipping.h"
 
 namespace plait::loops {
 namespace {
@@ -13,56 +13,12 @@ using namespace ir;
 /// Below this cost a reduction is bound by the latency of its accumulator, so it gets several.
 constexpr int kLatencyBoundCost = 16;
 constexpr int kAccumulators = 4;
-/// LLVM takes a longer vector of bools apart, lane by lane, at every trip of a loop that carries it.
-constexpr int kMaxLanes = 32;
 /// About the cost of assembling a vector from single elements.
 constexpr int kGatherCost = 4;
-
-/// The slope along `index`, and what is left, of a comparison that is linear in it.
-std::optional<std::pair<Wide, LinearForm>> crossing(Value condition, Value index) {
-  if (!condition.is(Op::Less) || condition->reads) return std::nullopt;
-  auto rest = difference(condition[0], condition[1]);
-  const Wide slope = rest ? rest->coefficient(index) : 0;
-  if (!rest || (slope != 1 && slope != -1)) return std::nullopt;
-  rest->add({{{index, 1}}}, -slope);
-  const bool invariant =
-      std::ranges::none_of(rest->terms, [&](const auto& term) { return depends_on(term.atom, index); });
-  return invariant ? std::optional(std::pair(slope, *rest)) : std::nullopt;
-}
-
-bool is_piecewise_constant(Value atom, Value index) {
-  bool constant = true;
-  walk({&atom, 1}, [&](Value part) {
-    constant &= part != index;
-    return depends_on(part, index) && !crossing(part, index);
-  });
-  return constant;
-}
-
-struct Strides {
-  int consecutive = 0;
-  int scattered = 0;
-};
-
-Strides strides_along(const Values& accesses, Value index) {
-  Strides found;
-  for (const Value access : accesses) {
-    const auto step = step_along(access[1], index);
-    if (step == 0) continue;
-    ++(step == size_of(access.dtype()) || step == -size_of(access.dtype()) ? found.consecutive
-                                                                           : found.scattered);
-  }
-  return found;
-}
-
-Values reductions_along(const Values& expressions, Value index) {
-  Values found;
-  walk(expressions, [&](Value value) {
-    if (value.is(Op::Reduce) && depends_on(value, index)) found.push_back(value);
-    return value->reads && !value.is(Op::Reduce);
-  });
-  return found;
-}
+/// Above this cost, two vectors at once would be long to compile and short of registers.
+constexpr int kMaxWidenedCost = 40;
+/// A term that costs no more than this does little but read.
+constexpr int kPlainTermCost = 3;
 
 /// The size of the widest number that varies along the loop, addresses aside.
 int widest_element(const Values& expressions, Value index) {
@@ -75,28 +31,50 @@ int widest_element(const Values& expressions, Value index) {
   return widest;
 }
 
-}  // namespace
-
-std::optional<Wide> step_along(Value offset, Value index) {
-  const LinearForm form = LinearForm::of(offset);
-  for (const auto& term : form.terms) {
-    if (term.atom != index && !is_piecewise_constant(term.atom, index)) return std::nullopt;
+/// For a loop with reductions within it, whose lanes would each do a reduction of their own.
+VectorPlan plan_across(const Sweep& sweep, const Values& reductions, int lanes) {
+  const Value index = sweep.indices.back();
+  int scattered = 0;
+  int scattered_within = 0;
+  Values terms;
+  for (const Value total : reductions) {
+    const Value innermost = reduced_indices(total).back();
+    Values accesses = reads_in({&total, 1});
+    std::erase_if(accesses, [&](Value access) { return !depends_on(access, innermost); });
+    scattered += strides_along(accesses, index).scattered;
+    scattered_within += strides_along(accesses, innermost).scattered;
+    terms.push_back(total[0]);
   }
-  return form.coefficient(index);
+  if (scattered >= scattered_within && !std::ranges::all_of(reductions, is_short_reduction)) return {};
+  const int cost = cost_of(terms);
+  if (scattered > 0 || cost > kLatencyBoundCost || lanes >= kMaxLanes) return {{lanes, 1}};
+  VectorPlan plan{{std::min(kAccumulators * lanes, kMaxLanes), lanes, 1}};
+  // Down the columns of a narrow matrix each vector is a pass over all the rows, so the fewer the better.
+  const bool goes_down = cost <= kPlainTermCost && !is_short_reduction(reductions.front());
+  if (goes_down && plan.widths.front() > 2 * lanes) plan.widths.insert(plan.widths.begin() + 1, 2 * lanes);
+  return plan;
 }
 
-std::vector<Cut> cuts(const Sweep& sweep, Value index) {
-  Values offsets;
-  for (const Value access : reads_in(sweep.expressions())) offsets.push_back(access[1]);
-  std::vector<Cut> found;
-  walk(offsets, [&](Value part) {
-    const auto line = part->indices == Values{index} ? crossing(part, index) : std::nullopt;
-    if (const Value rest = line ? line->second.build(index.pool()) : Value()) {
-      found.push_back({part, line->first == 1 ? -rest : rest + 1});
-    }
-    return depends_on(part, index);
+}  // namespace
+
+Values innermost_reductions(std::span<const Value> expressions, Value index) {
+  Values found;
+  walk(expressions, [&](Value value) {
+    if (!value.is(Op::Reduce)) return value->reads;
+    if (!depends_on(value, index)) return false;
+    const Values inner = innermost_reductions(std::span(value->operands).first(1), index);
+    found = concatenate(found, inner.empty() ? Values{value} : inner);
+    return false;
   });
   return found;
+}
+
+bool is_short_reduction(Value total) {
+  Wide terms = 1;
+  for (const Value index : reduced_indices(total)) {
+    terms = std::min<Wide>(terms * index[0]->range.high, kMaxExtent);
+  }
+  return terms <= kShortReduction;
 }
 
 VectorPlan plan_vectors(const Sweep& sweep, int vector_bytes) {
@@ -105,31 +83,18 @@ VectorPlan plan_vectors(const Sweep& sweep, int vector_bytes) {
     return {};
   const Values expressions = sweep.expressions();
   const int lanes = vector_bytes / widest_element(expressions, index);
-  const Values reductions = reductions_along(expressions, index);
+  const Values reductions = innermost_reductions(expressions, index);
+  if (!reductions.empty()) return plan_across(sweep, reductions, lanes);
 
-  int cost = cost_of(expressions);
-  int scattered = 0;
-  if (reductions.empty()) {
-    const Strides strides = strides_along(reads_in(expressions), index);
-    scattered = strides.scattered;
-    if (scattered * kGatherCost > cost + strides.consecutive) return {};
-  } else {
-    int scattered_within = 0;
-    for (const Value total : reductions) {
-      const Value innermost = reduced_indices(total).back();
-      Values accesses = reads_in({&total, 1});
-      std::erase_if(accesses, [&](Value access) { return !depends_on(access, innermost); });
-      scattered += strides_along(accesses, index).scattered;
-      scattered_within += strides_along(accesses, innermost).scattered;
-      cost -= info(Op::Reduce).cost;
-    }
-    if (scattered >= scattered_within) return {};
-  }
-  const bool accumulates = !sweep.folds.empty() || !reductions.empty();
-  if (accumulates && scattered == 0 && cost <= kLatencyBoundCost && lanes < kMaxLanes) {
+  const int cost = cost_of(expressions);
+  const auto [consecutive, scattered] = strides_along(reads_in(expressions), index);
+  if (scattered * kGatherCost > cost + consecutive) return {};
+  if (!sweep.folds.empty() && scattered == 0 && cost <= kLatencyBoundCost && lanes < kMaxLanes) {
     return {{std::min(kAccumulators * lanes, kMaxLanes), lanes, 1}};
   }
-  return {{lanes, 1}};
+  // Each test of a mask is a branch, and what follows it waits for memory, so it should cover a whole line.
+  const bool skips = scattered == 0 && cost <= kMaxWidenedCost && plan_skipping(sweep, lanes).vectors;
+  return {{skips ? std::min(2 * lanes, kMaxLanes) : lanes, 1}};
 }
 
 }  // namespace plait::loops

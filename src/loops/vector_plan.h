@@ -1,36 +1,35 @@
-// Which loop of a sweep runs in the lanes of vectors, and how wide.
+// Which loop of a sweep to vectorise, and how widely.
 #pragma once
 
-#include <optional>
+#include <span>
 #include <vector>
 
+#include "loops/strides.h"
 #include "loops/sweep.h"
 
 namespace plait::loops {
+
+/// Up to this many terms, gathering them costs less than to start and finish a loop of vectors over them.
+inline constexpr int kShortReduction = 12;
+/// LLVM takes a longer vector of bools apart, lane by lane, at every trip of a loop that carries it.
+inline constexpr int kMaxLanes = 32;
 
 struct VectorPlan {
   /// Lane counts for the innermost loop, widest first, each taking what the one before left over. The last
   /// is 1.
   std::vector<int> widths{1};
 
-  [[nodiscard]] bool is_vectorized() const { return widths.size() > 1; }
+  [[nodiscard]] bool is_vectorized() const { return widths.front() > 1; }
 };
 
-/// Vectorises the innermost loop, unless its points depend on each other, it would only gather and scatter,
-/// or a reduction within it has the better strides.
+/// For the innermost loop. It stays scalar if its points must be in order, its accesses are mostly scattered,
+/// or a long reduction within it has the better strides.
 VectorPlan plan_vectors(const Sweep& sweep, int vector_bytes);
 
-/// By how many bytes an offset grows with each step of `index`, if that is a constant. Choices that `cuts`
-/// finds count as constant.
-std::optional<ir::Wide> step_along(ir::Value offset, ir::Value index);
+/// The reductions that are done anew at each step of `index`, and that hold no other such.
+ir::Values innermost_reductions(std::span<const ir::Value> expressions, ir::Value index);
 
-/// A comparison within an offset whose outcome changes only once along a loop, such as the wrap-around of
-/// `roll`. Between cuts, accesses are consecutive.
-struct Cut {
-  ir::Value condition;
-  ir::Value point;  ///< The first index with the other outcome.
-};
-
-std::vector<Cut> cuts(const Sweep& sweep, ir::Value index);
+/// Whether a `Reduce` is known to have at most `kShortReduction` terms.
+bool is_short_reduction(ir::Value total);
 
 }  // namespace plait::loops

@@ -50,7 +50,7 @@ def test_becomes_one_vector_loop_without_temporaries(body, allocations):
 @pytest.mark.parametrize(
     "body",
     [
-        "return ((a[:, None, :] - b[None, :, :]) ** 2).sum(axis=2)",
+        "return ((a[:, None, :] - b.T[None, :, :]) ** 2).sum(axis=2)",
         "return (a * b).sum(axis=0)",
         "return (a + 1) @ b[0]",
         "return np.triu(np.outer(a[0], b[1]) + a)",

@@ -5,12 +5,14 @@
 #include "cpu/emit.h"
 #include "driver/remarks.h"
 #include "graph/passes.h"
+#include "graph/update_in_place.h"
 #include "ir/aliases.h"
 #include "ir/dead_code.h"
 #include "ir/print.h"
 #include "ir/traverse.h"
 #include "ir/verify.h"
 #include "loops/delegate_products.h"
+#include "loops/pack_operands.h"
 #include "loops/passes.h"
 #include "loops/save_overwritten.h"
 #include "loops/share_work.h"
@@ -37,6 +39,7 @@ void run_pass(const Log& log, ir::Function& function, std::string_view name, For
 std::unique_ptr<cpu::Executable> finish(ir::Function function, std::vector<loops::Task> tasks,
                                         const Log& log) {
   run_pass(log, function, "stop-searches", Form::Loops, loops::stop_searches);
+  run_pass(log, function, "pack-operands", Form::Loops, loops::pack_operands);
   run_pass(log, function, "count-references", Form::Loops, loops::count_references);
   std::vector<loops::Kernel> kernels;
   run_pass(log, function, "outline-kernels", Form::Machine,
@@ -108,6 +111,7 @@ std::unique_ptr<cpu::Executable> compile_for_cpu(ir::Function function, std::spa
   run("purify-updates", Form::Graph, graph::purify_updates);
   fuse();
   run("predicate-masks", Form::Graph, graph::predicate_masks);
+  run("update-in-place", Form::Graph, graph::update_in_place);
   // Again, since a mask whose subscripts are no longer needed may now be fused too.
   fuse();
   const auto stored = graph::explain_stored_arrays(function);

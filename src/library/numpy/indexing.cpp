@@ -250,15 +250,23 @@ Selection resolve_slice(Builder& b, const Object& slice, Value length) {
   const Value backwards = b.known(step < 0);
   const Value first = select(backwards, b.integer(-1), 0);
   const Value last = length + first;
-  const auto clamped = [&](const Object& bound, Value absent) {
-    if (bound.is(Kind::None)) return absent;
-    const Value given = slice_bound(b, bound);
+  const auto given_at = [&](int k) {
+    return slice.items[k].is(Kind::None) ? Value() : slice_bound(b, slice.items[k]);
+  };
+  const Value low = given_at(0);
+  const Value high = given_at(1);
+  const auto clamped = [&](Value given, Value absent) {
+    if (!given) return absent;
     // The clamps that change nothing on their side of zero let the result be seen to be modest.
     const Value from_end = max(min(max(given, -ir::kMaxExtent - 1), -1) + length, first);
     return select(b.known(given < 0), from_end, min(max(given, 0), last));
   };
-  const Value start = clamped(slice.items[0], select(backwards, last, first));
-  const Value stop = clamped(slice.items[1], select(backwards, first, last));
+  const Value start = clamped(low, select(backwards, last, first));
+  const Value stop = clamped(high, select(backwards, first, last));
+  // `a[k:k + 1]` broadcasts for certain once `k` has been checked.
+  if (step.equals(1) && low && high == low + 1 && b.known((low >= 0) & (low < length)).equals(1)) {
+    return {start, step, b.integer(1)};
+  }
   // A longer step selects no fewer elements than this one does, and might overflow.
   const Value modest_step = min(max(step, -ir::kMaxExtent), ir::kMaxExtent);
   const Value pace = max(select(backwards, -modest_step, modest_step), 1);

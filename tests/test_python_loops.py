@@ -1,5 +1,7 @@
 """Loops that are written in Python are vectorised and threaded where their trips are independent."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -191,3 +193,24 @@ def test_a_read_that_a_branch_guards_is_not_made_out_of_bounds():
 
 def test_a_short_loop_launches_nothing():
     assert how_it_runs(over_vectors("z[i] = 2 * x[i]"), X[:9], Y[:9], 3) == "serial"
+
+
+@pytest.mark.parametrize(
+    ("body", "is_carried"),
+    [
+        ("x[i] = x[i - 1] * 0.5 + y[i]", True),
+        ("if y[i] > 1: continue\n  x[i] += x[i - 1] * 0.5", True),
+        ("t = x[i - 1]; x[i] = t / 2; y[i] = y[i - 1] - t", True),
+        ("x[k] = x[k] * 0.5 + y[i]", True),
+        ("x[i] = x[i - 1] * 0.5; x[i - k] += 1", False),
+        ("x[i] = y[i]; z[i] = x[i - 1]; s += z[i]", False),
+        ("x[i] = x[i - 2] * 0.5", False),
+    ],
+)
+def test_a_recurrence_is_kept_in_a_variable(body, is_carried, capfd, monkeypatch):
+    monkeypatch.setenv("PLAIT_LOG", "carry-stores")
+    function = define(over_vectors(body, "for i in range(2, len(x)):"))
+    for k in (0, 1):
+        check(function, X[:99], Y[:99], k)
+
+    assert bool(re.search(r"loop .*: bool, %\d+: float64\)", capfd.readouterr().err)) == is_carried

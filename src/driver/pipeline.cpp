@@ -40,6 +40,7 @@ std::unique_ptr<cpu::Executable> finish(ir::Function function, std::vector<loops
                                         const Log& log) {
   run_pass(log, function, "stop-searches", Form::Loops, loops::stop_searches);
   run_pass(log, function, "pack-operands", Form::Loops, loops::pack_operands);
+  run_pass(log, function, "carry-stores", Form::Loops, loops::carry_stores);
   run_pass(log, function, "count-references", Form::Loops, loops::count_references);
   std::vector<loops::Kernel> kernels;
   run_pass(log, function, "outline-kernels", Form::Machine,

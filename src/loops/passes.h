@@ -43,6 +43,13 @@ void raise_loops(ir::Function& function, std::vector<ir::Fusion>& fusions);
 ///           and a nest whose extents change from trip to trip.
 void interchange_loops(ir::Function& function);
 
+/// Keeps in a variable what a trip stores and the next one loads, as in `x[i] = a * x[i - 1] + b[i]`. The
+/// recurrence then waits for the arithmetic alone, and not for memory too.
+///
+/// Requires: the loops form.
+/// Declines: a loop with another write that may be to the same array.
+void carry_stores(ir::Function& function);
+
 /// Adds the reference counting that frees each array after its last use. A view borrows from the array
 /// underneath, so only allocations, reshapes and what jumps carry are counted. An exit releases nothing: the
 /// heap of the call does.

@@ -4,6 +4,7 @@
 #   make test      run all tests; ONLY="pattern" selects Python tests as pytest's -k does
 #   make test-pythons   run the bytecode tests on each of Python 3.11 to 3.15 that is found, or on PYTHONS
 #   make bench     time the workloads; ONLY="heat3d iir_filter" selects some
+#   make bench-page   time them all, and put the figures into docs/performance.md
 #   make docs      list in docs/supported.md what the compiler's tables hold
 #   make lint      check formatting, lints and types
 #   make format    reformat all code
@@ -24,7 +25,7 @@ ninja = flock $(BUILD) ninja -C $(BUILD) -j $(JOBS)
 cpp_files = $(shell find src tests -name '*.cpp' -o -name '*.h')
 llvm_tool = $(or $(firstword $(foreach suffix,-22 -21 -20 -19,$(shell command -v $(1)$(suffix)))),$(1))
 
-.PHONY: build setup demo test test-cpp test-python test-pythons bench docs lint lint-cpp lint-python format clean
+.PHONY: build setup demo test test-cpp test-python test-pythons bench bench-page docs lint lint-cpp lint-python format clean
 .NOTPARALLEL:
 
 build: $(BUILD)/build.ninja
@@ -49,6 +50,9 @@ test-pythons: $(BUILD)/develop.ready
 
 bench: build $(BUILD)/bench.ready
 	@$(BIN)/python benchmarks/bench.py $(ONLY)
+
+bench-page: build $(BUILD)/bench.ready
+	@$(BIN)/python benchmarks/bench.py --page
 
 docs: build
 	@$(BIN)/python scripts/list_supported.py

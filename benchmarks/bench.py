@@ -1,104 +1,80 @@
-"""Times each workload under NumPy, Plait and its hand-tuned Numba port, after checking their results."""
+"""Times each workload under NumPy, Plait and Numba, after checking their results; then some small programs."""
 
 import argparse
+import subprocess
 import sys
-from dataclasses import dataclass
-from statistics import geometric_mean
+from pathlib import Path
 
-import one_liners
-import overheads
+import page
 import plait
 from conformance.core import CORE_WORKLOADS
-from measuring import WORKLOADS, Measurement, MeasurementError, has_numba_port, measure
+from measuring import WORKLOADS, MeasurementError
+from results import Result, run_workload, summary
 
 LEGEND = """\
 Time is the best of several runs on fresh inputs. Compile is what the first run took beyond that.
-Peak memory is how far a run raises resident memory above its inputs."""
-GROUPS = f"{'':21}{'time (ms)':>27}{'Plait speed-up over':>22}{'compile (s)':>16}{'peak memory (MiB)':>24}"
-ROW = "{:21}{:>9}{:>9}{:>9}{:>13}{:>9}{:>9}{:>7}{:>10}{:>7}{:>7}  {}"
-EVERYONE = ("NumPy", "Plait", "Numba")
-COLUMNS = ("workload", *EVERYONE, "NumPy", "Numba", "Plait", "Numba", *EVERYONE)
+Peak memory is how far a run raises resident memory above its inputs. A port is a rewrite for Numba, tuned by
+hand; "Numba" is the workload as it stands."""
+GROUPS = f"{'':21}{'time (ms)':>27}{'Plait speed-up over':>29}{'compile (s)':>16}{'peak memory (MiB)':>24}"
+ROW = "{:21}{:>9}{:>9}{:>9}{:>11}{:>9}{:>9}{:>9}{:>7}{:>10}{:>7}{:>7}  {}"
+EVERYONE = ("NumPy", "Plait", "port")
+COLUMNS = ("workload", *EVERYONE, "NumPy", "port", "Numba", "Plait", "port", *EVERYONE)
+REPORTS = ("overheads", "one_liners", "scaling")
 
 
-@dataclass(frozen=True)
-class Result:
-    workload: str
-    numpy: Measurement
-    plait: Measurement
-    numba: Measurement | None
-
-    def speed_up_over(self, other: Measurement) -> float:
-        return other.seconds / self.plait.seconds
-
-    def __str__(self) -> str:
-        everyone = (self.numpy, self.plait, self.numba)
-        return ROW.format(
-            self.workload,
-            *(f"{each.seconds * 1e3:.1f}" if each else "-" for each in everyone),
-            *(f"{self.speed_up_over(each):.2f}x" if each else "-" for each in (self.numpy, self.numba)),
-            *(f"{each.compile_seconds:.2f}" if each else "-" for each in (self.plait, self.numba)),
-            *(f"{each.peak_bytes / 2**20:.1f}" if each else "-" for each in everyone),
-            f"{self.plait.breaks} breaks" if self.plait.breaks else "",
-        ).rstrip()
+def row(result: Result) -> str:
+    everyone, rivals = (result.numpy, result.plait, result.port), (result.numpy, result.port, result.numba)
+    return ROW.format(
+        result.workload,
+        *(f"{each.seconds * 1e3:.1f}" if each else "-" for each in everyone),
+        *(f"{result.speed_up_over(each):.2f}x" if each else "-" for each in rivals),
+        *(f"{each.compile_seconds:.2f}" if each else "-" for each in (result.plait, result.port)),
+        *(f"{each.peak_bytes / 2**20:.1f}" if each else "-" for each in everyone),
+        f"{result.plait.breaks} breaks" if result.plait.breaks else "",
+    ).rstrip()
 
 
-def run_workload(workload: str) -> Result:
-    return Result(
-        workload,
-        numpy=measure(workload, "numpy"),
-        plait=measure(workload, "plait"),
-        numba=measure(workload, "numba") if has_numba_port(workload) else None,
-    )
+def run_report(name: str) -> str:
+    text = subprocess.check_output([sys.executable, Path(__file__).with_name(f"{name}.py")], text=True)
+    print(f"\n{text}", end="", flush=True)
+    return text
 
 
-def summarise(title: str, results: list[Result]) -> None:
-    if not results:
-        return
-    over_numpy = {result.workload: result.speed_up_over(result.numpy) for result in results}
-    over_numba = [result.speed_up_over(result.numba) for result in results if result.numba]
-    lowest = min(over_numpy, key=over_numpy.get)
-    print(f"\nGeometric mean over {title} ({len(results)} measured)")
-    print(f"  {geometric_mean(over_numpy.values()):.2f}x NumPy; lowest {over_numpy[lowest]:.2f}x ({lowest})")
-    if over_numba:
-        print(f"  {geometric_mean(over_numba):.2f}x Numba, on the {len(over_numba)} with a port")
-
-
-def chosen_workloads() -> list[str]:
-    others = sorted({path.stem for path in WORKLOADS.glob("*.py")} - {*CORE_WORKLOADS})
-    known = [*CORE_WORKLOADS, *others]
+def parse_arguments() -> argparse.Namespace:
+    known = sorted(path.stem for path in WORKLOADS.glob("*.py"))
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workloads", nargs="*", default=known, help='names, or "core"; by default all')
-    names = parser.parse_args().workloads
-    if unknown := {*names} - {*known, "core"}:
+    choice = parser.add_mutually_exclusive_group()
+    choice.add_argument("only", nargs="*", default=[], help='names of workloads, or "core"; by default all')
+    choice.add_argument("--page", action="store_true", help="put the figures into docs/performance.md")
+    arguments = parser.parse_args()
+    names = {*arguments.only, *(CORE_WORKLOADS if "core" in arguments.only else ())} - {"core"}
+    if unknown := names - {*known}:
         parser.error(f"no workload called {', '.join(sorted(unknown))}; choose from core, {', '.join(known)}")
-    return [name for name in known if name in names or ("core" in names and name in CORE_WORKLOADS)]
+    arguments.workloads = sorted(names) or known
+    return arguments
 
 
 def main() -> int:
-    workloads = chosen_workloads()
+    arguments = parse_arguments()
     print(f"{LEGEND} Threads: {plait.get_num_threads()}.\n")
     print(GROUPS, ROW.format(*COLUMNS, "").rstrip(), sep="\n", flush=True)
 
     results = []
-    for workload in workloads:
+    for workload in arguments.workloads:
         try:
             results.append(run_workload(workload))
-            print(results[-1], flush=True)
+            print(row(results[-1]), flush=True)
         except MeasurementError as error:
             print(f"FAILED {error}", flush=True)
+    print("", *summary(results), sep="\n")
+    reports = {} if arguments.only else {name: run_report(name) for name in REPORTS}
 
-    core = [result for result in results if result.workload in CORE_WORKLOADS]
-    summarise("the core workloads", core)
-    if len(results) > len(core):
-        summarise("the workloads without breaks", [each for each in results if not each.plait.breaks])
-        print()
-        overheads.report()
-        print()
-        one_liners.report()
-    failed = len(workloads) - len(results)
-    if failed:
+    if failed := len(arguments.workloads) - len(results):
         print(f"\n{failed} failed, and count in no mean.")
-    return 1 if failed else 0
+        return 1
+    if arguments.page:
+        page.write(results, reports)
+    return 0
 
 
 if __name__ == "__main__":

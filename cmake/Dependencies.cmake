@@ -34,6 +34,11 @@ add_library(plait::sleef INTERFACE IMPORTED)
 # Its routines are looked up by name at run time, so the linker sees no use of it.
 target_link_libraries(plait::sleef INTERFACE
   "-Wl,--push-state,--no-as-needed,${PLAIT_SLEEF_LIBRARY},--pop-state" ${CMAKE_DL_LIBS})
+# Some of glibc's vector routines are faster, and are used if they are there.
+find_library(PLAIT_MVEC_LIBRARY libmvec.so)
+if(PLAIT_MVEC_LIBRARY)
+  target_link_libraries(plait::sleef INTERFACE "-Wl,--push-state,--no-as-needed,${PLAIT_MVEC_LIBRARY},--pop-state")
+endif()
 
 # Distributions' static builds of isl are not position independent.
 find_library(PLAIT_ISL_LIBRARY libisl.so)

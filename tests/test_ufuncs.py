@@ -347,3 +347,11 @@ def test_complex_exponential_is_within_4_ulp_of_the_magnitude(dtype, limit):
     z = (rng.uniform(-limit, limit, 50_001) + 1j * np.sinh(rng.uniform(-30, 30, 50_001))).astype(dtype)
     got, want = check(define("def f(z): return np.exp(z)"), z)(z), np.exp(z)
     assert (np.abs(got - want) <= 4 * np.spacing(np.abs(want))).all()
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_results_that_are_round_numbers_are_exact(dtype):
+    function = define("def f(b, e): return b**e, np.log(b / b), np.cosh(e - e), np.tanh(e * 99)")
+    bases, exponents = pairs(np.array([1, 2, 4, 0.5, 10, 3], dtype), np.arange(10, dtype=dtype))
+
+    check(function, bases, exponents, exact=True)

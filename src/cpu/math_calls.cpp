@@ -1,7 +1,10 @@
-// `Op::Call`: SLEEF's vector routines where they are good enough, and the runtime's scalar ones elsewhere.
+// `Op::Call`: a library's vector routines where they are good enough, and the runtime's scalar ones
+// elsewhere.
+#include <dlfcn.h>
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/MDBuilder.h>
 
+#include <algorithm>
 #include <limits>
 
 #include "cpu/target.h"
@@ -21,6 +24,27 @@ bool overflows_early(ir::Value call) {
   const auto function = static_cast<ir::MathFunction>(call->payload);
   return function == ir::MathFunction::Pow ||
          (function == ir::MathFunction::Exp && call.dtype() == DType::Float64);
+}
+
+/// Whether glibc's vector routine is within 2.5 ULP, and is exact where the result is a round number, as in
+/// `2.0 ** k`. These are 1.3 to 8 times as fast as SLEEF's.
+bool is_better_in_glibc(MathFunction function, DType dtype) {
+  using enum MathFunction;
+  constexpr MathFunction kAlways[] = {Pow, Sinh, Cosh, Tanh, Asinh, Atan, Erf};
+  return std::ranges::count(kAlways, function) > 0 || (function == Log && dtype == DType::Float64);
+}
+
+std::string vector_routine(ir::Value call, int lanes) {
+  const auto function = static_cast<MathFunction>(call->payload);
+  const bool is_single = call.dtype() == DType::Float32;
+  const std::string& suffix = Target::host().sleef_suffix;
+  if (suffix == "avx2" && is_better_in_glibc(function, call.dtype())) {
+    std::string name = cat("_ZGVdN", lanes, std::string(call->operands.size(), 'v'), "_", info(function).name,
+                           is_single ? "f" : "");
+    // Most came with glibc 2.35.
+    if (dlsym(RTLD_DEFAULT, name.c_str()) != nullptr) return name;
+  }
+  return cat("Sleef_", info(function).name, is_single ? "f" : "d", lanes, "_u10", suffix);
 }
 
 }  // namespace
@@ -67,9 +91,7 @@ llvm::Value* ValueEmitter::call_on_vectors(ir::Value value) {
   const Target& target = Target::host();
   const int lanes = value->type.lanes;
   const int native = target.vector_bytes / size_of(value.dtype());
-  const std::string name =
-      cat("Sleef_", info(static_cast<ir::MathFunction>(value->payload)).name,
-          value.dtype() == DType::Float32 ? "f" : "d", native, "_u10", target.sleef_suffix);
+  const std::string name = vector_routine(value, native);
   llvm::SmallVector<llvm::Value*> results;
   for (int first = 0; first < lanes; first += native) {
     llvm::SmallVector<int> mask;

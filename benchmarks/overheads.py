@@ -4,6 +4,7 @@ import textwrap
 import time
 from collections.abc import Callable
 
+import numba
 import numpy as np
 
 import plait
@@ -86,7 +87,26 @@ def speed_with_nothing_to_compile() -> float:
     return plain / jitted
 
 
+def add(a: float | np.ndarray, b: float | np.ndarray) -> float | np.ndarray:
+    return a + b
+
+
+def report_a_call(what: str, a: object, b: object) -> None:
+    def call_often(function: Callable[..., object]) -> None:
+        for _ in range(TRIPS):
+            function(a, b)
+
+    functions = plait.jit(add, strict=True), numba.njit(add)
+    ours, theirs = best_times(*(lambda each=each: call_often(each) for each in functions))
+    print(
+        ROW.format(f"A call with {what}", f"{ours / TRIPS * 1e9:.0f} ns"),
+        f"(Numba: {theirs / TRIPS * 1e9:.0f} ns)",
+    )
+
+
 def report() -> None:
+    report_a_call("two floats", 1.5, 2.5)
+    report_a_call("two small arrays", np.ones(10), np.ones(10))
     in_place = cost_of_a_break(with_a_break, without_a_break)
     new_arrays = cost_of_a_break(new_arrays_with_a_break, new_arrays_without_a_break)
     print(ROW.format("A break in a loop that updates an array", f"{in_place * 1e6:.2f} µs"))

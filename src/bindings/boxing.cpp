@@ -42,6 +42,9 @@ nb::object numpy_scalar(DType dtype, const Slot* slots) {
 }
 
 void store_number(DType dtype, const void* bytes, Slot* slots) {
+  // The usual case, which a copy of constant size makes a single move.
+  if (dtype == DType::Float64 || dtype == DType::Int64)
+    return static_cast<void>(std::memcpy(slots, bytes, sizeof(Slot)));
   const std::size_t size = size_of(real_of(dtype));
   for (std::size_t k = 0; k * size < static_cast<std::size_t>(size_of(dtype)); ++k) {
     slots[k] = {};

@@ -3,6 +3,7 @@
 #include <nanobind/stl/string.h>
 
 #include <algorithm>
+#include <bitset>
 #include <map>
 #include <unordered_map>
 
@@ -32,17 +33,30 @@ bool is_singular(PyObject* object) {
 }
 
 /// What compiled code is given in the place of a routine or a class, which is mostly that itself.
-PyObject* stand_in_or_self(PyObject* object) {
-  static const auto stand_ins = [] {
-    std::unordered_map<PyObject*, PyObject*> by_address;
+class StandIns {
+ public:
+  StandIns() {
     for (const auto [original, stand_in] : nb::dict(ask("STAND_INS_MODULE").attr("STAND_INS"))) {
-      by_address[original.ptr()] = stand_in.inc_ref().ptr();
+      by_address_[original.ptr()] = stand_in.inc_ref().ptr();
+      filter_.set(bit_of(original.ptr()));
     }
-    return by_address;
-  }();
-  const auto found = stand_ins.find(object);
-  return found == stand_ins.end() ? object : found->second;
-}
+  }
+
+  PyObject* operator[](PyObject* object) const {
+    if (!filter_[bit_of(object)]) return object;
+    const auto found = by_address_.find(object);
+    return found == by_address_.end() ? object : found->second;
+  }
+
+ private:
+  static constexpr std::size_t kFilterBits = 2048;
+  static std::size_t bit_of(PyObject* object) {
+    return std::hash<PyObject*>()(object) / sizeof(PyObject) % kFilterBits;
+  }
+
+  std::unordered_map<PyObject*, PyObject*> by_address_;
+  std::bitset<kFilterBits> filter_;  ///< Every call asks, and the table divides to find its bucket.
+};
 
 /// The object that a builtin method is bound to, or null for a builtin function.
 PyObject* receiver_of(PyObject* object) {
@@ -54,9 +68,9 @@ PyObject* receiver_of(PyObject* object) {
 
 bool Inputs::read_callable(PyObject* object, Context context, Form* form) {
   static PyTypeObject* partial_class = class_named("PARTIAL");
-
   static PyTypeObject* vectorize_class = class_named("VECTORIZE");
-  object = stand_in_or_self(object);
+  static const StandIns stand_ins;
+  object = stand_ins[object];
   if (PyFunction_Check(without_jit(object).ptr())) {
     read_function(object, form);
     return true;

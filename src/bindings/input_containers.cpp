@@ -95,12 +95,12 @@ Inputs::Context Inputs::context_of(const Lookup& lookup) const {
   static PyObject* field_class = ask("FIELD").release().ptr();
   const bool is_field =
       Py_IS_TYPE(single, reinterpret_cast<PyTypeObject*>(field_class)) && lookup.first_row < 0;
-  if (!PyList_Check(single) && !PyTuple_Check(single)) return {.fixed = is_field, .lookup = &lookup};
+  if (!PyList_Check(single) && !PyTuple_Check(single)) return {.lookup = &lookup, .fixed = is_field};
   const bool is_short = lookup.place == Place::ExactLength
                             ? Py_SIZE(single) <= kMaxExactLength
                             : policy_.short_lengths && Py_SIZE(single) <= ir::kSmallExtent;
-  return {.fixed = is_short && lookup.place != Place::Item && lookup.first_row < 0,
-          .lookup = &lookup,
+  return {.lookup = &lookup,
+          .fixed = is_short && lookup.place != Place::Item && lookup.first_row < 0,
           .is_grouped = !is_short};
 }
 

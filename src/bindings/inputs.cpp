@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "bindings/boxing.h"
 #include "bindings/classes.h"
 #include "bindings/library_calls.h"
 
@@ -19,6 +20,8 @@ constexpr std::size_t kMaxItems = 256;
 constexpr int kMaxNesting = 8;
 constexpr Py_ssize_t kMaxText = 1024;
 constexpr int kMaxRank = 16;
+/// Comparing so many in pairs is quicker than sorting them.
+constexpr std::size_t kFewArrays = 8;
 /// So many references that compiled code never counts an input's down to zero.
 constexpr std::int64_t kImmortal = std::int64_t{1} << 60;
 
@@ -46,7 +49,27 @@ struct MovingAxes {
 };
 
 /// The bytes from the lowest element to the end of the highest.
-std::pair<const char*, const char*> span_of(PyArrayObject* array) {
+struct Span {
+  const char* low;
+  const char* high;
+
+  [[nodiscard]] bool meets(const Span& other) const { return low < other.high && other.low < high; }
+};
+
+bool any_meet(std::span<const Span> spans) {
+  if (spans.size() > kFewArrays) {
+    std::vector<Span> sorted(spans.begin(), spans.end());
+    std::ranges::sort(sorted, {}, &Span::low);
+    return std::ranges::adjacent_find(sorted, &Span::meets) != sorted.end();
+  }
+  for (std::size_t k = 1; k < spans.size(); ++k) {
+    if (std::ranges::any_of(spans.first(k), [&](const Span& other) { return spans[k].meets(other); }))
+      return true;
+  }
+  return false;
+}
+
+Span span_of(PyArrayObject* array) {
   const char* low = PyArray_BYTES(array);
   const char* high = low + PyArray_ITEMSIZE(array);
   for (int axis = 0; axis < PyArray_NDIM(array); ++axis) {
@@ -109,22 +132,26 @@ void Inputs::truncate(Mark mark) {
   for (runtime::Buffer* table : tables_) table->rows = 0;
 }
 
-std::pmr::polymorphic_allocator<> Inputs::allocator() {
-  if (!memory_) memory_.emplace(storage_.data(), storage_.size());
-  return &*memory_;
+void* Inputs::reserve(std::size_t bytes) {
+  if (bytes <= storage_.size() - storage_used_) {
+    return storage_.data() + std::exchange(storage_used_, storage_used_ + bytes);
+  }
+  if (more_storage_ == nullptr) more_storage_ = std::make_unique<std::pmr::monotonic_buffer_resource>();
+  return more_storage_->allocate(bytes);
 }
 
 runtime::Buffer* Inputs::stand_in_for(PyObject* object) {
-  return &allocator().new_object<StandIn>(StandIn{{kImmortal}, object})->buffer;
+  return &(new (reserve(sizeof(StandIn))) StandIn{{kImmortal}, object})->buffer;
 }
 
 runtime::Buffer* Inputs::borrow(PyArrayObject* array) {
+  using Axis = runtime::Region::Axis;
   const std::size_t rank = PyArray_NDIM(array);
-  const std::span axes(allocator().allocate_object<runtime::Region::Axis>(rank), rank);
+  const std::span axes(static_cast<Axis*>(reserve(rank * sizeof(Axis))), rank);
   for (std::size_t k = 0; k < rank; ++k) axes[k] = {PyArray_DIMS(array)[k], PyArray_STRIDES(array)[k]};
-  const runtime::Region whole{static_cast<std::byte*>(PyArray_DATA(array)), PyArray_ITEMSIZE(array), axes};
   runtime::Buffer* owner = stand_in_for(reinterpret_cast<PyObject*>(array));
-  owner->loan = allocator().new_object<runtime::Loan>(runtime::Loan{whole});
+  owner->loan = new (reserve(sizeof(runtime::Loan)))
+      runtime::Loan{{static_cast<std::byte*>(PyArray_DATA(array)), PyArray_ITEMSIZE(array), axes}};
   return owner;
 }
 
@@ -133,22 +160,13 @@ PyObject* Inputs::object_behind(const runtime::Buffer* buffer) {
 }
 
 Overlap Inputs::overlap() const {
-  if (arrays_.size() == 1) {
-    return may_overlap_itself(reinterpret_cast<PyArrayObject*>(arrays_[0])) ? Overlap::WithinOne
-                                                                            : Overlap::None;
-  }
-  std::array<std::byte, 256> storage;  // NOLINT(cppcoreguidelines-pro-type-member-init)
-  std::pmr::monotonic_buffer_resource memory(storage.data(), storage.size());
-  std::pmr::vector<std::pair<const char*, const char*>> spans(&memory);
-  spans.reserve(arrays_.size());
+  SmallVector<Span, kFewArrays> spans;
   for (std::size_t k = 0; k < arrays_.size(); ++k) {
     auto* array = reinterpret_cast<PyArrayObject*>(arrays_[k]);
     if (may_overlap_itself(array)) return Overlap::WithinOne;
     spans.push_back(span_of(array));
   }
-  std::ranges::sort(spans);
-  const auto meet = [](const auto& first, const auto& second) { return second.first < first.second; };
-  return std::ranges::adjacent_find(spans, meet) != spans.end() ? Overlap::Between : Overlap::None;
+  return any_meet(spans) ? Overlap::Between : Overlap::None;
 }
 
 void Inputs::note(Kind kind, std::int64_t detail, Form* form) {
@@ -193,10 +211,7 @@ void Inputs::read_number(Kind kind, DType dtype, const void* bytes, Context cont
   if (form != nullptr) form->type.dtype = dtype;
   std::array<runtime::Slot, 2> parts{};
   const std::size_t count = is_complex(dtype) ? 2 : 1;
-  const std::size_t size = size_of(real_of(dtype));
-  for (std::size_t k = 0; k < count; ++k) {
-    std::memcpy(&parts[k], static_cast<const char*>(bytes) + k * size, size);
-  }
+  store_number(dtype, bytes, parts.data());
 
   if (!context.fixed || kind != Kind::Number) {
     slots_.append(std::span(parts).first(count));

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <memory_resource>
 #include <optional>
 #include <vector>
@@ -108,13 +109,14 @@ class Inputs {
   [[nodiscard]] std::span<runtime::Buffer* const> tables() const { return tables_; }
 
  private:
+  /// It is passed at every step of every call, and so is laid out to fit two registers.
   struct Context {
-    bool fixed = false;
-    bool is_passed = true;  ///< As against named by the program, as a global is.
-    int depth = 0;
     const Lookup* lookup = nullptr;  ///< That found the object, if it is a field of an input.
-    bool is_grouped = false;         ///< Whether the object is one of many that are read alike.
-    bool are_keys = false;           ///< Whether it is the head of a dict.
+    int depth = 0;
+    bool fixed = false;
+    bool is_passed = true;    ///< As against named by the program, as a global is.
+    bool is_grouped = false;  ///< Whether the object is one of many that are read alike.
+    bool are_keys = false;    ///< Whether it is the head of a dict.
   };
   struct Origin {
     PyTypeObject* type;
@@ -140,7 +142,7 @@ class Inputs {
   void note(graph::Kind kind, std::int64_t detail, graph::Form* form);
   runtime::Buffer* stand_in_for(PyObject* object);
   /// Memory that lasts as long as this object.
-  std::pmr::polymorphic_allocator<> allocator();
+  void* reserve(std::size_t bytes);
   runtime::Buffer* borrow(PyArrayObject* array);
 
   // Functions, classes and their members (input_callables.cpp).
@@ -163,8 +165,10 @@ class Inputs {
   bool has_big_int_ = false;
   runtime::Heap& heap_;
   Handles* handles_ = nullptr;
-  std::array<std::byte, 2048> storage_;  ///< For the stand-ins, so that most calls allocate nothing.
-  std::optional<std::pmr::monotonic_buffer_resource> memory_;
+  alignas(void*)
+      std::array<std::byte, 2048> storage_;  ///< For the stand-ins, so that most calls allocate nothing.
+  std::size_t storage_used_ = 0;
+  std::unique_ptr<std::pmr::monotonic_buffer_resource> more_storage_;
   SmallVector<std::int64_t, 64> signature_;
   SmallVector<runtime::Slot, 64> slots_;
   Roster arrays_;

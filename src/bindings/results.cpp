@@ -47,6 +47,28 @@ void for_each_item(const Form& form, const Slot* slots, const auto& visit) {
 
 bool is_reference(const Form& form) { return form.type.kind >= Kind::Cell && form.type.kind <= Kind::Record; }
 
+bool is_input(const ArraySlots& array, const Inputs& inputs) {
+  return array.identity() < inputs.array_count();
+}
+
+bool owns_data(const ArraySlots& array, const Inputs& inputs) {
+  return !is_input(array, inputs) && (array.identity() & graph::Object::kOwnsData) != 0;
+}
+
+/// It has neither a base nor data of its own yet.
+nb::object array_in(const Form& form, const ArraySlots& array) {
+  return array_over(array.data(), form.type.dtype, array.rank, array.extents(), array.strides(),
+                    form.type.writeable);
+}
+
+void give_data(const nb::object& array, Buffer* buffer, runtime::Heap& heap) {
+  auto* fields = reinterpret_cast<PyArrayObject_fields*>(array.ptr());
+  fields->mem_handler = Py_NewRef(runtime_memory_handler());
+  fields->flags |= NPY_ARRAY_OWNDATA;
+  heap.detach(buffer);
+  if (Trace::current() != nullptr) Trace::current()->note_output(array);
+}
+
 template <class Key>
 class ObjectsBy {
  public:
@@ -92,7 +114,7 @@ class Boxer {
   /// empty objects for tables, which may refer to one another.
   void prepare(const Form& form, const Slot* slots) {
     const ArraySlots array{slots, form.type.rank};
-    if (form.type.kind == Kind::Array && owns_data(array)) box_array(form, array);
+    if (form.type.kind == Kind::Array && owns_data(array, inputs_)) box_array(form, array);
     for_each_item(form, slots, [&](const Form& item, const Slot* own) { prepare(item, own); });
     if (!is_reference(form) || Inputs::object_behind(array.owner()) != nullptr ||
         containers_.contains(array.owner())) {
@@ -208,13 +230,6 @@ class Boxer {
     }
   }
 
-  [[nodiscard]] bool is_input(const ArraySlots& array) const {
-    return array.identity() < inputs_.array_count();
-  }
-  [[nodiscard]] bool owns_data(const ArraySlots& array) const {
-    return !is_input(array) && (array.identity() & graph::Object::kOwnsData) != 0;
-  }
-
   /// That which a region gives has null for a variable without a value.
   nb::object box_tuple(const Form& form, const Slot* slots) {
     nb::object tuple = checked(PyTuple_New(std::ssize(form.items)));
@@ -245,12 +260,11 @@ class Boxer {
   }
 
   nb::object box_array(const Form& form, const ArraySlots& array) {
-    if (is_input(array)) return nb::borrow(inputs_.array(array.identity()));
+    if (is_input(array, inputs_)) return nb::borrow(inputs_.array(array.identity()));
     if (nb::object known = arrays_[array.identity()]; known.is_valid()) return known;
-    nb::object object = array_over(array.data(), form.type.dtype, array.rank, array.extents(),
-                                   array.strides(), form.type.writeable);
-    if (owns_data(array)) {
-      give_data(object, array.owner());
+    nb::object object = array_in(form, array);
+    if (owns_data(array, inputs_)) {
+      make_owner(object, array.owner());
     } else {
       succeed(PyArray_SetBaseObject(reinterpret_cast<PyArrayObject*>(object.ptr()),
                                     base_for(array.owner()).release().ptr()));
@@ -259,12 +273,8 @@ class Boxer {
     return object;
   }
 
-  void give_data(const nb::object& array, Buffer* buffer) {
-    auto* fields = reinterpret_cast<PyArrayObject_fields*>(array.ptr());
-    fields->mem_handler = Py_NewRef(runtime_memory_handler());
-    fields->flags |= NPY_ARRAY_OWNDATA;
-    heap_.detach(buffer);
-    if (Trace::current() != nullptr) Trace::current()->note_output(array);
+  void make_owner(const nb::object& array, Buffer* buffer) {
+    give_data(array, buffer, heap_);
     owners_.add(buffer, array);
   }
 
@@ -272,7 +282,7 @@ class Boxer {
   nb::object base_for(Buffer* buffer) {
     if (PyObject* input = Inputs::object_behind(buffer)) return nb::borrow(input);
     if (!owners_[buffer].is_valid()) {
-      give_data(array_over(buffer->data, ir::DType::UInt8, 1, &buffer->capacity, nullptr, true), buffer);
+      make_owner(array_over(buffer->data, ir::DType::UInt8, 1, &buffer->capacity, nullptr, true), buffer);
     }
     return owners_[buffer];
   }
@@ -292,6 +302,18 @@ class Boxer {
 
 nb::object finish_call(const Version& version, const Inputs& inputs, runtime::Heap& heap, const Form* form,
                        const Slot* slots) {
+  // The commonest results share nothing with anything, and so need none of a boxer's tables.
+  if (form != nullptr && !version.layout.changes_inputs) {
+    if (form->type.kind == Kind::None) return nb::none();
+    if (form->type.kind == Kind::Number) return python_number(form->type.dtype, slots);
+    if (form->type.kind == Kind::Scalar) return numpy_scalar(form->type.dtype, slots);
+    const ArraySlots array{slots, form->type.rank};
+    if (form->type.kind == Kind::Array && owns_data(array, inputs)) {
+      nb::object result = array_in(*form, array);
+      give_data(result, array.owner(), heap);
+      return result;
+    }
+  }
   return Boxer(version, inputs, heap).finish(form, slots);
 }
 

@@ -6,6 +6,14 @@
 #include "driver/pipeline.h"
 
 namespace plait::bindings {
+namespace {
+
+/// Token by token, since `memcmp` reads wide words and would wait for the tokens that were just written.
+bool same_tokens(std::span<const std::int64_t> a, std::span<const std::int64_t> b) {
+  return std::ranges::equal(a, b, [](std::int64_t x, std::int64_t y) { return x == y; });
+}
+
+}  // namespace
 
 nb::object failure_at(nb::handle code, std::optional<int> line, const std::string& reason) {
   return nb::make_tuple(code.attr("co_filename"),
@@ -76,7 +84,7 @@ nb::object Version::failure_along(std::span<const ir::Location> traceback, const
 }
 
 bool Version::accepts(Inputs& inputs) {
-  if (!std::ranges::equal(inputs.signature(), std::span(signature).first(argument_tokens))) return false;
+  if (!same_tokens(inputs.signature(), std::span(signature).first(argument_tokens))) return false;
   const Inputs::Mark arguments = inputs.mark();
   // A lookup may be made only if those before it have found what it looks into.
   std::size_t checked = argument_tokens;
@@ -84,8 +92,8 @@ bool Version::accepts(Inputs& inputs) {
   const auto matches = [&](Lookup& lookup) {
     inputs.add(lookup);
     const std::size_t first = std::exchange(checked, *tokens++);
-    return std::ranges::equal(inputs.signature().subspan(first),
-                              std::span(signature).subspan(first, checked - first));
+    return same_tokens(inputs.signature().subspan(first),
+                       std::span(signature).subspan(first, checked - first));
   };
   if (std::ranges::all_of(lookups, matches) && (!writes_inputs || inputs.overlap() == overlap)) {
     return true;

@@ -49,14 +49,12 @@ void run_split(Call& call, const KernelVersion& version, const Slot* in, Slot* o
   std::copy_n(&states[(tasks - 1) * slots], slots, out);
 }
 
-}  // namespace
-
-bool launch(Call* call, std::int64_t kernel, std::uint64_t speculated, const Slot* in, Slot* out,
-            std::int64_t extent, std::int64_t work) noexcept {
+/// Not inlined, so that a short launch saves no registers for it.
+[[gnu::noinline]] bool launch_long(Call* call, KernelSite& site, std::uint64_t speculated, const Slot* in,
+                                   Slot* out, std::int64_t extent, std::int64_t work) noexcept {
   try {
-    KernelSite& site = call->kernels[kernel];
+    if (call->before_long_work) call->before_long_work();
     const KernelVersion* version = site.find(speculated);
-    if ((version == nullptr || work >= kLongWork) && call->before_long_work) call->before_long_work();
     if (version == nullptr) version = site.compile(speculated);
 
     std::int64_t tasks = 1;
@@ -76,6 +74,18 @@ bool launch(Call* call, std::int64_t kernel, std::uint64_t speculated, const Slo
     call->fault = std::current_exception();
     return false;
   }
+}
+
+}  // namespace
+
+bool launch(Call* call, std::int64_t kernel, std::uint64_t speculated, const Slot* in, Slot* out,
+            std::int64_t extent, std::int64_t work) noexcept {
+  KernelSite& site = call->kernels[kernel];
+  const KernelVersion* version = site.find(speculated);
+  if (version == nullptr || work >= kLongWork)
+    return launch_long(call, site, speculated, in, out, extent, work);
+  version->body(in, out, 0, extent);
+  return true;
 }
 
 }  // namespace plait::runtime

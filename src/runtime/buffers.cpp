@@ -19,6 +19,10 @@ constexpr std::size_t kMebibyte = std::size_t{1} << 20;
 constexpr std::size_t kLargestRequest = SIZE_MAX / 8;
 /// NumPy's threshold for asking for huge pages.
 constexpr std::size_t kSmallestHugeData = 4 * kMebibyte;
+/// From here on `malloc` may map pages of its own for a block.
+constexpr std::size_t kSmallestMappedData = kMebibyte / 8;
+/// A load waits for any recent store whose address is the same modulo this.
+constexpr std::size_t kAliasingPeriod = 4096;
 /// From here on `calloc` always maps new pages, whose zeros cost nothing until they are touched.
 constexpr std::size_t kSmallestLazyZeros = 32 * kMebibyte;
 /// What a heap may keep whatever its peak.
@@ -111,11 +115,17 @@ std::byte* allocate_data(std::size_t bytes, bool zeroed) noexcept {
     return spare;
   }
   const std::size_t alignment = bytes < kSmallestAlignedData ? alignof(Prefix) : kCacheLine;
-  const std::size_t padded = sizeof(Prefix) + alignment + bytes;
+  const bool may_be_mapped = bytes >= kSmallestMappedData;
+  const std::size_t padded = sizeof(Prefix) + alignment + (may_be_mapped ? kAliasingPeriod : 0) + bytes;
   void* block = zeroed ? std::calloc(padded, 1) : std::malloc(padded);
   if (block == nullptr) return nullptr;
 
   std::byte* data = align_up(static_cast<std::byte*>(block) + sizeof(Prefix), alignment);
+  // NumPy's mapped arrays start 16 bytes into a page. A result that starts just after that is stored just
+  // ahead of their loads, which slows a loop by half.
+  if (may_be_mapped && reinterpret_cast<std::uintptr_t>(data) % kAliasingPeriod == kCacheLine) {
+    data = align_up(data, kAliasingPeriod);
+  }
   if (bytes >= kSmallestHugeData) advise_huge_pages(data, bytes);
   *prefix_of(data) = {.block = block, .bytes = bytes};
   return data;

@@ -47,6 +47,12 @@ TEST(Data, OfMiddlingSizeIsKeptForTheNextCall) {
   free_data(second);
 }
 
+TEST(Data, DoesNotStartJustAfterThatOfNumPysLargeArrays) {
+  std::byte* data = allocate_data(64 * kMebibyte, false);
+  EXPECT_EQ(reinterpret_cast<std::uintptr_t>(data) % 4096, 0);
+  free_data(data);
+}
+
 TEST(Heap, GivesAlignedBuffersWithOneReference) {
   Heap heap;
   for (const std::size_t bytes : {0, 1, 64, 255, 256, 1000, 5'000'000}) {

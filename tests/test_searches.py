@@ -1,5 +1,8 @@
 """`any` and `all` stop once their answer is known."""
 
+import mmap
+import resource
+
 import numpy as np
 import pytest
 
@@ -54,3 +57,22 @@ def test_a_loop_that_does_more_goes_on_to_its_end():
     agree("(a > 3).any(), (a < 19_999).all()", a=a)
     agree("(a > 3).any(), a.max()", a=a)
     agree("a += 1; (a > 3).any()", a=a)
+
+
+@pytest.mark.parametrize("code", ["a.any(axis=1)", "(~a).all(axis=-1), a.any(axis=1)", "a.T.any(axis=1)"])
+def test_each_row_has_its_own_answer(code):
+    agree(code, a=np.eye(2100, 2001, dtype=bool))
+
+
+@pytest.mark.parametrize("step", [1, 3])
+def test_a_row_is_left_once_its_answer_is_known(step):
+    """Reading a fresh page is a fault."""
+    pages = 8192
+    memory = mmap.mmap(-1, pages * mmap.PAGESIZE)
+    rows = np.frombuffer(memory).reshape(8, -1)[:, ::step]
+    rows[:, 300] = 1
+    jitted = check(define("def f(a): return (a > 0).any(axis=1)"), np.ones((8, 9000))[:, ::step])
+
+    before = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+    assert jitted(rows).all()
+    assert resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before < pages / 8

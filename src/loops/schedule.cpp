@@ -5,6 +5,7 @@
 
 #include "ir/arithmetic.h"
 #include "loops/lanes.h"
+#include "loops/stop_searches.h"
 #include "loops/vector_plan.h"
 #include "support/restore.h"
 
@@ -13,6 +14,9 @@ namespace {
 
 using namespace ir;
 using States = Scheduler::States;
+
+/// How many points a search visits before it first looks at what it has found: some whole vectors.
+constexpr int kFirstSearched = 256;
 
 /// How many values each lane of a pairwise sum adds in a row: as many as in NumPy.
 constexpr int kPairwiseRun = 16;
@@ -41,6 +45,11 @@ int lanes_of(const Sweep& sweep) {
 bool needs_compensation(const Sweep& sweep) {
   return std::ranges::any_of(
       sweep.folds, [](const auto& fold) { return fold.accumulator.reduction == Reduction::PairwiseSum; });
+}
+
+bool only_searches(const Sweep& sweep) {
+  return sweep.effects.empty() && lanes_of(sweep) == 1 &&
+         std::ranges::all_of(sweep.folds, is_search, &Sweep::Fold::accumulator);
 }
 
 /// Whether a read may see what an earlier trip of a loop that is still to be opened has written.
@@ -153,6 +162,7 @@ void Scheduler::run_recurrence(const Sweep& sweep, const Values& prefetched) {
 }
 
 /// The innermost loop goes in pieces: from cut to cut, and short enough to be summed without compensation.
+/// Those of a search double in length, until its answer is known.
 States Scheduler::run_in_pieces(const Sweep& sweep, const States& states) {
   const Share loop = bounds_of(sweep.indices.front());
   const VectorPlan plan = plan_vectors(sweep, vector_bytes_);
@@ -175,13 +185,22 @@ States Scheduler::run_in_pieces(const Sweep& sweep, const States& states) {
     }
     return totals;
   };
-  if (all_cuts.empty() && !needs_compensation(sweep)) return add_piece(states, loop.begin, loop.end);
+  const bool searches = only_searches(sweep) && !(loop.index[0] <= kFirstSearched).equals(1);
+  if (all_cuts.empty() && !needs_compensation(sweep) && !searches)
+    return add_piece(states, loop.begin, loop.end);
 
-  const auto unfinished = [&](const Values& state) { return state.back() < loop.end; };
+  const auto unfinished = [&](const Values& state) {
+    Value is_open = pool_.boolean(!searches);
+    for (std::size_t k = 0; searches && k < sweep.folds.size(); ++k) {
+      is_open = is_open | eq(state[k], sweep.folds[k].accumulator.identity(pool_)[0]);
+    }
+    return is_open & (state.back() < loop.end);
+  };
   const auto step = [&](const Values& state) {
     const Value begin = state.back();
     Value end =
         needs_compensation(sweep) ? min(loop.end, begin + kPairwiseRun * plan.widths.front()) : loop.end;
+    if (searches) end = min(end, begin + (begin - loop.begin) + kFirstSearched);
     for (const Cut& cut : all_cuts) end = select(begin < cut.point, min(end, cut.point), end);
     return concatenate(flatten(add_piece(regroup(state, states), begin, end)), {&end, 1});
   };

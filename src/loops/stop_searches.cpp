@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "ir/accumulator.h"
 #include "ir/arithmetic.h"
 #include "ir/rewrite.h"
 #include "ir/writer.h"
@@ -14,11 +13,6 @@ using namespace ir;
 
 /// The points in the first stretch: enough to take a few times as long as a launch does.
 constexpr int kFirstPoints = 2048;
-
-bool is_search(Value total) {
-  return total.dtype() == DType::Bool &&
-         (reduction_of(total) == Reduction::Or || reduction_of(total) == Reduction::And);
-}
 
 /// The nest, with one of its indices going over `length` values from `begin` on.
 Nest stretch_of(const Nest& nest, Value index, Value begin, Value length, const Writer& writer) {
@@ -60,10 +54,16 @@ Values search(const Nest& nest, Value index, Value first_length, Writer& writer)
 
 }  // namespace
 
+bool is_search(const Accumulator& accumulator) {
+  return accumulator.dtype == DType::Bool &&
+         (accumulator.reduction == Reduction::Or || accumulator.reduction == Reduction::And);
+}
+
 void stop_searches(Function& function) {
   lower_statements(function, [](const Statement& statement, Writer& writer) {
     const auto* nest = statement.as<Nest>();
-    if (nest == nullptr || !nest->writes.empty() || !std::ranges::all_of(nest->totals, is_search))
+    if (nest == nullptr || !nest->writes.empty() ||
+        !std::ranges::all_of(nest->totals, is_search, Accumulator::of))
       return false;
     const auto index = std::ranges::find_if_not(nest->indices, is_small);
     if (index == nest->indices.end()) return false;

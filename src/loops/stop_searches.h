@@ -1,8 +1,12 @@
 #pragma once
 
+#include "ir/accumulator.h"
 #include "ir/statement.h"
 
 namespace plait::loops {
+
+/// Whether one value can settle the result for good.
+bool is_search(const ir::Accumulator& accumulator);
 
 /// Lets `any` and `all` stop once their answer is known. The nest runs over stretches that double in length,
 /// so it does about twice the necessary work at most, and a long stretch is still vectorised and threaded.

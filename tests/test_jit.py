@@ -86,7 +86,8 @@ def test_one_compilation_serves_all_sizes_and_values():
     for n in (5, 6, 64, 400):
         a = np.arange(n * (n + 2.0)).reshape(n, -1)
         np.testing.assert_array_equal(jitted(a, a + 1, n / 2, n), jitted.__wrapped__(a, a + 1, n / 2, n))
-    assert statistics(jitted)["versions"] == len(statistics(jitted)["kernels"]) == 1
+    # Its kernel is compiled once for short columns, and once for all others.
+    assert (statistics(jitted)["versions"], len(statistics(jitted)["kernels"])) == (1, 2)
 
 
 def test_small_extents_stop_being_specialised():

@@ -1,4 +1,4 @@
-"""Times each workload under NumPy, Plait and Numba, after checking their results; then some small programs."""
+"""Checks and times each workload under NumPy, Plait and Numba, and then some small programs."""
 
 import argparse
 import subprocess

@@ -9,9 +9,8 @@ from results import Result, summary
 
 PAGE = Path(__file__).parent.parent / "docs" / "performance.md"
 CHART = PAGE.with_suffix(".svg")
-HEAD = """\
-| Workload | NumPy, ms | Plait, ms | Over NumPy | Over the port | Over Numba | Compile, s | NumPy, MiB | Plait, MiB |
-|---|--:|--:|--:|--:|--:|--:|--:|--:|"""
+TITLES = "Workload|NumPy, ms|Plait, ms|Over NumPy|Over port|Over Numba|Compile, s|NumPy, MiB|Plait, MiB"
+HEAD = f"| {TITLES.replace('|', ' | ')} |\n|---|{'--:|' * TITLES.count('|')}"
 
 
 def row(result: Result) -> str:

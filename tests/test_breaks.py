@@ -5,6 +5,8 @@ import contextlib
 import gc
 import io
 import logging
+import os
+import tempfile
 import traceback
 import types
 import warnings
@@ -455,3 +457,19 @@ def test_a_function_with_breaks_can_be_collected():
     gc.collect()
 
     assert reference() is None
+
+
+def test_what_a_dead_container_holds_is_not_finalised_early():
+    source = """\
+        def f(x):
+            held = {"folder": tempfile.TemporaryDirectory()}
+            path = held["folder"].name
+            y = x * 2
+            if y.sum() < 0:
+                held = None
+            y = y + 1
+            return os.path.exists(path), y.sum()
+        """
+    jitted = plait.jit(define(source, os=os, tempfile=tempfile))
+
+    assert [jitted(np.ones(9)) for _ in range(2)] == [(True, 27)] * 2

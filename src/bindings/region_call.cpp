@@ -5,6 +5,7 @@
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
+#include <array>
 
 #include "bindings/function_call.h"
 
@@ -18,9 +19,39 @@ struct Definition {
   nb::object code;
   int cell_count;
   Positions reads, shared, writes, overwrites, spends;
+  Positions drops;  ///< What is let go of, though a variable in `overwrites` might have kept it.
 };
 
-bool has_finalizer(PyObject* object) { return object != nullptr && Py_TYPE(object)->tp_finalize != nullptr; }
+/// As one that `weakref.finalize` watches may be.
+bool is_weakly_referenced(PyObject* object) {
+  return PyType_HasFeature(Py_TYPE(object), Py_TPFLAGS_HEAPTYPE) != 0 &&
+         PyType_SUPPORTS_WEAKREFS(Py_TYPE(object)) != 0 &&
+         nb::cast<int>(nb::module_::import_("weakref").attr("getweakrefcount")(nb::handle(object))) > 0;
+}
+
+/// Whether an object, or one of the first few that it holds, does something when it is freed.
+bool has_finalizer(PyObject* object) {
+  struct Found {
+    std::array<PyObject*, 32> objects;
+    std::size_t count;
+  };
+  if (object == nullptr) return false;
+  if (PyType_IS_GC(Py_TYPE(object)) == 0) return Py_TYPE(object)->tp_finalize != nullptr;
+  Found found{{object}, 1};
+  const auto add = [](PyObject* held, void* context) {
+    auto& [objects, count] = *static_cast<Found*>(context);
+    if (count == objects.size()) return 1;
+    if (PyType_Check(held) == 0 && PyModule_Check(held) == 0 && PyFunction_Check(held) == 0)
+      objects[count++] = held;
+    return 0;
+  };
+  for (std::size_t k = 0; k < found.count; ++k) {
+    PyObject* next = found.objects[k];
+    if (Py_TYPE(next)->tp_finalize != nullptr || is_weakly_referenced(next)) return true;
+    if (PyObject_IS_GC(next) != 0) Py_TYPE(next)->tp_traverse(next, add, &found);
+  }
+  return false;
+}
 
 void assign(PyObject* cell, PyObject* value) {
   if (PyCell_Set(cell, value) != 0) throw nb::python_error();
@@ -36,10 +67,8 @@ class RegionCall : public Callable {
     const Cells cells =
         tuple != nullptr ? Cells(PySequence_Fast_ITEMS(tuple), PyTuple_GET_SIZE(tuple)) : Cells();
     if (!definition_) define();
-    // Compiled code does not tell whether it has assigned a dead variable, and here that would show.
-    const auto is_watched = [&](int position) { return has_finalizer(PyCell_GET(cells[position])); };
     if (!definition_->code.is_valid() || std::cmp_not_equal(cells.size(), definition_->cell_count) ||
-        std::ranges::any_of(definition_->overwrites, is_watched)) {
+        may_free_too_soon(cells)) {
       return nb::bool_(true);
     }
 
@@ -66,9 +95,17 @@ class RegionCall : public Callable {
     const nb::object parts = owner_.attr("define")();
     if (definition_) return;  // Another thread was quicker.
     const auto at = [&](int k) { return nb::cast<Positions>(parts[k]); };
-    definition_ = parts.is_none()
-                      ? Definition()
-                      : Definition{parts[0], nb::cast<int>(parts[1]), at(2), at(3), at(4), at(5), at(6)};
+    definition_ =
+        parts.is_none()
+            ? Definition()
+            : Definition{parts[0], nb::cast<int>(parts[1]), at(2), at(3), at(4), at(5), at(6), at(7)};
+  }
+
+  /// Compiled code does not tell whether it has assigned a dead variable, or what. That shows if the variable
+  /// should have kept an object alive.
+  [[nodiscard]] bool may_free_too_soon(Cells cells) const {
+    return std::ranges::any_of(definition_->drops,
+                               [&](int position) { return has_finalizer(PyCell_GET(cells[position])); });
   }
 
   nb::object function_for(PyObject* closure, Cells cells) {
@@ -92,7 +129,7 @@ class RegionCall : public Callable {
   }
 
   void store(nb::object outputs, Cells cells) const {
-    const auto& [code, cell_count, reads, shared, writes, overwrites, spends] = *definition_;
+    const auto& [code, cell_count, reads, shared, writes, overwrites, spends, drops] = *definition_;
     for (std::size_t k = 0; k < writes.size(); ++k) {
       // A variable that was not taken in, and is given back without a value, has not been assigned.
       PyObject* value = PyTuple_GET_ITEM(outputs.ptr(), k + 1);

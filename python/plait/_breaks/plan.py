@@ -151,7 +151,11 @@ class Region(Piece):
         body.append(edits.placed(ast.Return(edits.tuple_of(outputs)), self.statements[-1]))
         shared = plan.shared.intersection(self.variables)
         code, self._definition = plan.origin.compile(reads, shared, body)
-        groups = (reads, code.co_freevars, writes, facts.overwrites, facts.spends - plan.pinned)
+        forgotten = {
+            name for part in self.statements if isinstance(part, edits.Forget) for name in part.names
+        }
+        drops = facts.overwrites and facts.overwrites | (forgotten & facts.reads)
+        groups = (reads, code.co_freevars, writes, facts.overwrites, facts.spends - plan.pinned, drops)
         places = ([self.variables.index(name) for name in names] for names in groups)
         return code, len(self.variables), *places
 

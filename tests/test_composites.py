@@ -39,6 +39,7 @@ def test_fill_diagonal(shape):
     "code",
     [
         "np.roll(a, (1, 2), 0), np.roll(a, n, (0, 1, 0)), np.roll(a[0], n), np.roll(n, 1)",
+        "np.roll(a, np.array([n, -1]), axis=(0, 1))",
         "np.tri(n), np.tri(n, 7, -1, int), np.tri(-n), np.triu(a[0], 1), np.tril(a, -n)",
         "np.diag(a), np.diag(a, -n), np.diag(a[0], n), np.diag(a[0], -1), np.diag(a[0, :0], n)",
         "np.trace(a, 1, 1, 0, 'f4'), np.trace(a.reshape(5, 2, 3), axis1=2)",

@@ -5,6 +5,7 @@
 #include "library/numpy/arguments.h"
 #include "library/numpy/indexing.h"
 #include "library/numpy/views.h"
+#include "library/python/iteration.h"
 
 namespace plait::library {
 namespace {
@@ -20,7 +21,8 @@ Object rolled(Builder& b, const Object& a, const Object& shift, int axis) {
 
 Object roll(Builder& b, const Arguments& args) {
   const Object a = as_array(b, args["a"]);
-  Objects shifts = one_or_many(args["shift"]);
+  const Object& shift = args["shift"];
+  Objects shifts = shift.is(Kind::Array) && shift.rank() == 1 ? items_of(b, shift) : one_or_many(shift);
   Objects axes = one_or_many(args.has("axis") ? args["axis"] : Object::number(b.integer(0)));
   if (shifts.empty() || axes.empty()) refuse("roll() is compiled for at least one shift and one axis");
   if (shifts.size() == 1) shifts.resize(axes.size(), Object(shifts.front()));

@@ -119,3 +119,7 @@ def test_the_bits_are_the_same_for_any_number_of_threads():
         plait.set_num_threads(threads)
 
     assert len(set(results)) == 1
+
+
+def test_a_part_of_a_complex_array_is_written():
+    assert launches("def f(z):\n z.real -= z.imag.mean(axis=1, keepdims=True)", X + 1j * X[::-1]) == 1

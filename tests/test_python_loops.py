@@ -214,3 +214,16 @@ def test_a_recurrence_is_kept_in_a_variable(body, is_carried, capfd, monkeypatch
         check(function, X[:99], Y[:99], k)
 
     assert bool(re.search(r"loop .*: bool, %\d+: float64\)", capfd.readouterr().err)) == is_carried
+
+
+@pytest.mark.parametrize("leave", ["return z", "return z[::2]"])
+def test_an_array_that_an_exit_shows_has_no_writes_of_later_trips(leave):
+    source = over_vectors(f"if x[i] > 1.4999: {leave}\n  for _ in range(9): z[i] = math.exp(y[i])")
+
+    assert how_it_runs(source, X, Y, 3) == "serial"
+
+
+def test_a_costly_branch_is_not_computed_where_it_is_not_taken():
+    body = "z[i] = math.exp(math.sin(math.cos(x[i]))) if x[i] > 1.499 else x[i]"
+
+    assert how_it_runs(over_vectors(body), X, Y, 3) != "vector"

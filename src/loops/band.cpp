@@ -206,7 +206,8 @@ If Band::restricted(Nest nest, const Share& share, Location location) const {
   Rewriter move;
   move.replace(std::exchange(*std::ranges::find(nest.indices, row_of(nest)), row), share.first + row);
   for (Write& write : nest.writes) {
-    const Access place = Access::of(element(write.array, move(write.subscripts)));
+    Access place{write.array, move(write.subscripts)};
+    if (place.array.is(Op::View)) place = Access::of(element(place.array, place.subscripts));
     write = {place.array, place.subscripts, move(write.value)};
   }
   // No kernel is compiled for the run without rows, which only tries the checks.

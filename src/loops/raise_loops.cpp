@@ -13,6 +13,8 @@ using namespace ir;
 
 /// Fewer points than this are done before a kernel is launched.
 constexpr double kFewestPoints = 32;
+/// Of vector mathematics, which takes about a third of the time of a scalar call.
+constexpr int kMostWastedCalls = 2;
 /// A Python int that starts within the first of these and goes by steps within the second never overflows.
 constexpr Wide kLargestStart = Wide{1} << 61;
 constexpr Wide kLargestStep = 1 << 12;
@@ -52,7 +54,7 @@ class Raising {
     Value points = pool_.real(1);
     for (const Value index : trip_.indices) points = points * cast(max(index[0], 0), DType::Float64);
     return find_totals() && (!trip_.stores.empty() || !nest_.totals.empty()) && is_rectangular() &&
-           can_check_first() && can_access_everywhere() && has_no_dependence() &&
+           wastes_little() && can_check_first() && can_access_everywhere() && has_no_dependence() &&
            precondition_.ensure((points >= kFewestPoints) & (points <= static_cast<double>(kMaxExtent)));
   }
 
@@ -126,8 +128,10 @@ class Raising {
            precondition_.ensure((loop_.initial[k] <= kLargestStart) & (loop_.initial[k] >= -kLargestStart));
   }
 
-  [[nodiscard]] Values expressions() const {
-    Values all = concatenate(trip_.checks, nest_.totals);
+  [[nodiscard]] Values expressions() const { return concatenate(stored_values(), trip_.checks); }
+
+  [[nodiscard]] Values stored_values() const {
+    Values all = nest_.totals;
     for (const auto& [write, is_conditional] : trip_.stores) {
       all = concatenate(concatenate(std::move(all), write.subscripts), {&write.value, 1});
     }
@@ -146,6 +150,25 @@ class Raising {
       return rectangular;
     });
     return rectangular;
+  }
+
+  /// The nest computes both sides of each choice at every point, however seldom the loop took one.
+  [[nodiscard]] bool wastes_little() const {
+    ValueSet needed;
+    const std::function<bool(Value)> note = [&](Value part) {
+      if (!needed.insert(part).second) return false;
+      if (part.is(Op::Select)) walk(std::span(part->operands).first(1), note);
+      return !part.is(Op::Select);
+    };
+    walk(stored_values(), note);
+    int calls = 0;
+    walk(expressions(), [&](Value part) {
+      if (part.is(Op::Call) && !part->indices.empty() && !needed.contains(part)) {
+        calls += info(static_cast<MathFunction>(part->payload)).vectorized ? 1 : kMostWastedCalls + 1;
+      }
+      return true;
+    });
+    return calls <= kMostWastedCalls;
   }
 
   /// A pass of its own can clear the checks, unless it would itself read what one of them guards.

@@ -102,6 +102,9 @@ class Candidate {
       read_.push_back(Access::of(read));
       if (!contains(stored_, read)) seen_.push_back(root_of(read[0]));
     }
+    if (statement.as<Check>() != nullptr || statement.as<Leave>() != nullptr) {
+      shown_ = concatenate(shown_, arrays_in(uses_of(statement)));
+    }
     if (const auto* nest = statement.as<Nest>()) {
       for (const Write& write : nest->writes) written_.push_back(Access::of(write));
     }
@@ -149,7 +152,8 @@ class Candidate {
   /// has left a trace.
   [[nodiscard]] bool can_run_again() const {
     return std::ranges::none_of(written_, [&](const Access& write) {
-      return aliases_.may_be_visible(write.array) || contains(seen_, root_of(write.array));
+      return aliases_.may_be_visible(write.array) || aliases_.may_overlap_any(write.array, shown_) ||
+             contains(seen_, root_of(write.array));
     });
   }
 
@@ -190,6 +194,7 @@ class Candidate {
   std::vector<Access> read_;
   std::vector<Access> written_;
   Values passed_on_;  ///< To a variable of the trip, through which any element may be read.
+  Values shown_;      ///< To the caller, by an exit.
   Values stored_;     ///< Elements that every trip has written by now.
   Values seen_;       ///< The arrays of which other elements are read.
 };

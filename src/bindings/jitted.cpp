@@ -207,6 +207,7 @@ nb::object Jitted::run(const Version& version, const Inputs& inputs, runtime::Ca
   if (status < 0) return recover(version, inputs, call, latest);
   const graph::Exit& exit = version.exits[status];
   nb::object result = finish_call(version, inputs, call.heap, &exit.form, results);
+  if (const auto fault = executable.take_fault()) report(nb::str(fault->c_str()), inputs);
   if (exit.reason == graph::Exit::Reason::Return) return result;
   raise_at(result, full_traceback(version, call, exit.traceback), version.codes);
 }

@@ -14,6 +14,9 @@ std::optional<Restart> after_fault(const Version& version, const std::exception_
   } catch (const nb::python_error& error) {
     // An interrupt would not come a second time.
     return restart_if(version.restarts.on_raise && error.matches(PyExc_Exception));
+  } catch (const std::logic_error& error) {
+    // A kernel has failed to compile. Writes are not saved for that.
+    return version.writes_inputs ? std::nullopt : std::optional(Restart{nb::str(error.what())});
   } catch (...) {
     return std::nullopt;
   }

@@ -9,8 +9,8 @@
 namespace plait::bindings {
 
 struct Restart {
-  /// The arguments of an `UnsupportedError`, if the cause is something that is not compiled. Otherwise
-  /// invalid, and there is nothing to report.
+  /// The arguments of an `UnsupportedError`, if the cause is something that is not compiled; or the text of a
+  /// fault of our own. Otherwise invalid, and there is nothing to report.
   nb::object failure;
   bool overflowed = false;  ///< Whether the cause is an int of more than 64 bits.
 };

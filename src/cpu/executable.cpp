@@ -37,11 +37,7 @@ Executable::Executable(const ir::Function& entry, std::vector<loops::Kernel> ker
       compiled_tasks_(tasks_.size()) {
   for (std::size_t task = 0; task < tasks_.size(); ++task) {
     const auto run = [this, task](const runtime::Slot* in, runtime::Call& call) {
-      const runtime::Borrowed arguments({in, static_cast<std::size_t>(tasks_[task].slots)},
-                                        tasks_[task].owners);
-      const std::int64_t status = compile_task(task).run(arguments.slots(), nullptr, call);
-      if (status == runtime::kOutOfMemory) throw std::bad_alloc();
-      return status == static_cast<int>(loops::Task::kCompleted);
+      return run_task(task, in, call);
     };
     task_sites_.push_back({tasks_[task].slots, run});
   }
@@ -55,12 +51,20 @@ Executable::Executable(const ir::Function& entry, std::vector<loops::Kernel> ker
 
 const runtime::KernelVersion* Executable::compile(std::size_t kernel, std::uint64_t speculated) {
   const std::scoped_lock lock(mutex_);
-  runtime::KernelSite& site = sites_[kernel];
-  if (const runtime::KernelVersion* ready = site.find(speculated)) return ready;
+  if (const runtime::KernelVersion* ready = sites_[kernel].find(speculated)) return ready;
+  try {
+    return add_version(kernel, speculated, Target::host().vector_bytes);
+  } catch (const std::logic_error& fault) {
+    note_fault(fault.what());
+    return add_version(kernel, speculated, 0);
+  }
+}
 
+const runtime::KernelVersion* Executable::add_version(std::size_t kernel, std::uint64_t speculated,
+                                                      int vector_bytes) {
+  runtime::KernelSite& site = sites_[kernel];
   loops::KernelVersion version;
-  log_.time("schedule",
-            [&] { version = specialize(kernels_[kernel], speculated, Target::host().vector_bytes); });
+  log_.time("schedule", [&] { version = specialize(kernels_[kernel], speculated, vector_bytes); });
   log_.dump("schedule",
             [&] { return cat("kernel", kernel, " speculating ", speculated, "\n", print(version.body)); });
   verify(version.body, ir::Form::Machine);
@@ -80,13 +84,38 @@ const runtime::KernelVersion* Executable::compile(std::size_t kernel, std::uint6
   return &versions_.back();
 }
 
-Executable& Executable::compile_task(std::size_t task) {
-  const std::scoped_lock lock(mutex_);
-  if (compiled_tasks_[task] == nullptr) {
-    expect(tasks_[task].compile != nullptr, "a loop has failed to compile before");
-    compiled_tasks_[task] = std::exchange(tasks_[task].compile, nullptr)();
+bool Executable::run_task(std::size_t task, const runtime::Slot* in, runtime::Call& call) {
+  Executable* compiled = compile_task(task);
+  if (compiled == nullptr) return false;
+  const runtime::Borrowed arguments({in, static_cast<std::size_t>(tasks_[task].slots)}, tasks_[task].owners);
+  const std::int64_t status = compiled->run(arguments.slots(), nullptr, call);
+  if (auto fault = compiled->take_fault()) {
+    const std::scoped_lock lock(mutex_);
+    note_fault(std::move(*fault));
   }
-  return *compiled_tasks_[task];
+  if (status == runtime::kOutOfMemory) throw std::bad_alloc();
+  return status == static_cast<int>(loops::Task::kCompleted);
+}
+
+Executable* Executable::compile_task(std::size_t task) {
+  const std::scoped_lock lock(mutex_);
+  try {
+    if (const auto compile = std::exchange(tasks_[task].compile, nullptr)) compiled_tasks_[task] = compile();
+  } catch (const std::logic_error& fault) {
+    note_fault(fault.what());
+  }
+  return compiled_tasks_[task].get();
+}
+
+void Executable::note_fault(std::string fault) {
+  fault_ = std::move(fault);
+  has_fault_ = true;
+}
+
+std::optional<std::string> Executable::take_fault() {
+  if (!has_fault_.load(std::memory_order_relaxed) || !has_fault_.exchange(false)) return std::nullopt;
+  const std::scoped_lock lock(mutex_);
+  return fault_;
 }
 
 std::vector<Executable::CompiledKernel> Executable::compiled_kernels() const {

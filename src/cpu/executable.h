@@ -1,10 +1,13 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <deque>
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "cpu/jit.h"
@@ -40,6 +43,10 @@ class Executable {
   /// Whether, but for kernels and products, a call is over so soon that other threads need not be let in.
   [[nodiscard]] bool is_brief() const { return brief_; }
 
+  /// A fault of our own that a run has met in compiling, and gone round: by a kernel without vectors, or by
+  /// the statements that a task stands for. Each is given once.
+  std::optional<std::string> take_fault();
+
   struct CompiledKernel {
     std::size_t number;
     std::vector<ir::Location> launched_from;
@@ -52,7 +59,11 @@ class Executable {
  private:
   const runtime::KernelVersion* compile(std::size_t kernel, std::uint64_t speculated);
 
-  Executable& compile_task(std::size_t task);
+  const runtime::KernelVersion* add_version(std::size_t kernel, std::uint64_t speculated, int vector_bytes);
+  bool run_task(std::size_t task, const runtime::Slot* in, runtime::Call& call);
+  /// Null if it cannot be compiled.
+  Executable* compile_task(std::size_t task);
+  void note_fault(std::string fault);
 
   Log log_;
   Code code_;
@@ -64,9 +75,11 @@ class Executable {
   std::vector<Task> tasks_;
   std::vector<runtime::TaskSite> task_sites_;
 
+  std::atomic<bool> has_fault_ = false;
   mutable std::mutex mutex_;  ///< Guards the rest, and the pools of the kernels.
   std::deque<runtime::KernelVersion> versions_;
   std::vector<CompiledKernel> compiled_;
+  std::string fault_;
   std::vector<std::unique_ptr<Executable>> compiled_tasks_;  ///< Null until first run.
 };
 

@@ -4,11 +4,12 @@ plait_require("${GTest_FOUND}" GoogleTest libgtest-dev)
 add_executable(plait_tests
   blas_test.cpp
   buffers_test.cpp
+  executable_test.cpp
   ir_test.cpp
   threads_test.cpp
   undo_log_test.cpp
 )
-target_link_libraries(plait_tests PRIVATE plait_ir plait_runtime GTest::gtest_main ${CMAKE_DL_LIBS})
+target_link_libraries(plait_tests PRIVATE plait_cpu plait_ir plait_runtime GTest::gtest_main ${CMAKE_DL_LIBS})
 
 # NumPy's wheels carry their BLAS beside the package. Its tests are skipped under any other NumPy.
 file(GLOB numpy_blas "${Python_SITEARCH}/numpy.libs/libscipy_openblas*.so")

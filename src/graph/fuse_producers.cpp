@@ -3,6 +3,7 @@
 
 #include "graph/passes.h"
 #include "graph/timeline.h"
+#include "ir/arithmetic.h"
 #include "ir/traverse.h"
 #include "support/overloaded.h"
 
@@ -48,6 +49,12 @@ std::optional<int> count_reads(Value array, std::span<const Value> roots, const 
     return true;
   });
   return count;
+}
+
+bool has_reduction(Value value) {
+  bool found = false;
+  walk({&value, 1}, [&](Value part) { return !(found |= part.is(Op::Reduce)) && part->reads; });
+  return found;
 }
 
 /// Whether every read of the array has the counters of loops as its subscripts.
@@ -130,6 +137,7 @@ class Fuser {
   }
 
   void run(std::vector<Fusion>& fusions) {
+    for (int position = 0; position < timeline_.size(); ++position) extend_chain(position, fusions);
     for (int position = 0; position < timeline_.size(); ++position) {
       const Generate* producer = candidate(position);
       if (producer == nullptr) continue;
@@ -183,6 +191,27 @@ class Fuser {
     const auto* generate = timeline_[position].as<Generate>();
     const bool movable = generate != nullptr && generate->value && !stored_.contains(generate->result);
     return movable && !readers_[generate->result].empty() ? generate : nullptr;
+  }
+
+  /// Fuses a producer into its one reader, if that reads it point by point. The reader takes over its
+  /// indices, so a long chain is not rebuilt for each link, as it would be if readers came first.
+  void extend_chain(int position, std::vector<Fusion>& fusions) {
+    const Generate* producer = candidate(position);
+    if (producer == nullptr || readers_[producer->result].size() != 1 || producer->value->depth > kMaxDepth / 2) return;
+    const int next = *readers_[producer->result].begin();
+    auto* reader = timeline_[next].as<Generate>();
+    if (reader == nullptr || extents_of(reader->indices) != extents_of(producer->indices)) return;
+    const Value read = element(producer->result, reader->indices);
+    const auto is_other = [&](Value other) { return other[0] == producer->result && other != read; };
+    if (std::ranges::any_of(reads_in({&reader->value, 1}), is_other) || has_reduction(reader->value) ||
+        timeline_.repeats(position, next) || timeline_.may_change(arrays_in({&producer->value, 1}), position, next)) {
+      return;
+    }
+    Rewriter adopt;
+    adopt.replace(reader->indices, producer->indices);
+    adopt.replace(read, producer->value);
+    rewrite_uses(timeline_[next], adopt);
+    hand_over(position, fusions);
   }
 
   /// What an element will cost once the producers that would come along with it have been fused.
@@ -249,11 +278,15 @@ class Fuser {
       if (!value.is(Op::Element) || value[0] != producer.result) return Value();
       return substitute(producer.value, producer.indices, expand(subscripts_of(value)));
     });
+    for (const int reader : readers_[producer.result]) rewrite_uses(timeline_[reader], expand);
+    hand_over(position, fusions);
+  }
+
+  /// Notes that the readers of a producer now do its work.
+  void hand_over(int position, std::vector<Fusion>& fusions) {
+    const Generate& producer = *candidate(position);
     const std::set<int> readers = std::exchange(readers_[producer.result], {});
-    for (const int reader : readers) {
-      rewrite_uses(timeline_[reader], expand);
-      fusions.push_back({timeline_[position].location, timeline_[reader].location});
-    }
+    for (const int reader : readers) fusions.push_back({timeline_[position].location, timeline_[reader].location});
     for (const Value input : arrays_in(std::span(&producer.value, 1))) {
       readers_[input].erase(position);
       readers_[input].insert(readers.begin(), readers.end());

@@ -304,3 +304,7 @@ def test_is_collected_with_its_module():
     del function, jitted
     gc.collect()
     assert alive() is None
+
+
+def test_thousands_of_chained_statements_compile():
+    check(define("def f(x, y):\n" + " x = x * 0.5 + y\n" * 5000 + " return x"), np.ones(9), np.arange(9.0))

@@ -197,14 +197,17 @@ class Fuser {
   /// indices, so a long chain is not rebuilt for each link, as it would be if readers came first.
   void extend_chain(int position, std::vector<Fusion>& fusions) {
     const Generate* producer = candidate(position);
-    if (producer == nullptr || readers_[producer->result].size() != 1 || producer->value->depth > kMaxDepth / 2) return;
+    if (producer == nullptr || readers_[producer->result].size() != 1 ||
+        producer->value->depth > kMaxDepth / 2)
+      return;
     const int next = *readers_[producer->result].begin();
     auto* reader = timeline_[next].as<Generate>();
     if (reader == nullptr || extents_of(reader->indices) != extents_of(producer->indices)) return;
     const Value read = element(producer->result, reader->indices);
     const auto is_other = [&](Value other) { return other[0] == producer->result && other != read; };
     if (std::ranges::any_of(reads_in({&reader->value, 1}), is_other) || has_reduction(reader->value) ||
-        timeline_.repeats(position, next) || timeline_.may_change(arrays_in({&producer->value, 1}), position, next)) {
+        timeline_.repeats(position, next) ||
+        timeline_.may_change(arrays_in({&producer->value, 1}), position, next)) {
       return;
     }
     Rewriter adopt;
@@ -286,7 +289,8 @@ class Fuser {
   void hand_over(int position, std::vector<Fusion>& fusions) {
     const Generate& producer = *candidate(position);
     const std::set<int> readers = std::exchange(readers_[producer.result], {});
-    for (const int reader : readers) fusions.push_back({timeline_[position].location, timeline_[reader].location});
+    for (const int reader : readers)
+      fusions.push_back({timeline_[position].location, timeline_[reader].location});
     for (const Value input : arrays_in(std::span(&producer.value, 1))) {
       readers_[input].erase(position);
       readers_[input].insert(readers.begin(), readers.end());

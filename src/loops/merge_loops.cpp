@@ -15,6 +15,8 @@ using namespace ir;
 constexpr int kWindow = 48;
 /// More streams than this defeat the hardware's prefetcher and its cache associativity.
 constexpr std::size_t kMaxWrites = 12;
+/// Passes recurse over an expression, and merging may put one within the other.
+constexpr int kMaxDepth = 1000;
 
 /// The values that a statement evaluates, as against the arrays that it writes.
 Values computed_by(const Statement& statement) {
@@ -104,6 +106,11 @@ class Merger {
     }
     if (!a.serial.empty() || !b.serial.empty()) return "one of the loops must take its elements in order";
     if (a.writes.size() + b.writes.size() > kMaxWrites) return "one loop would write too many arrays at once";
+    const auto depth_of = [](const Statement& nest) {
+      return std::ranges::max(uses_of(nest), {}, [](Value use) { return use->depth; })->depth;
+    };
+    if (depth_of(*first) + depth_of(*second) > kMaxDepth)
+      return "the merged expression would be too long to compile quickly";
     for (auto between = std::next(first); between != second; ++between) {
       if (const auto reason = why_not_past(*first, *between)) return *reason;
     }

@@ -220,3 +220,25 @@ def test_edges_are_peeled_from_a_loop_of_whole_vectors(schedule: Schedule, body:
     listing = schedule(f"def f(a): return {body}", RNG.uniform(size=(9, 77)))
     assert "float64x4" in loads(listing) or "float64x2" in loads(listing)
     assert "pack" not in listing
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize(
+    "body",
+    [
+        "a[:, 1:] = np.exp(a[:, 1:]) + a[:, :1]",
+        "a[0, :-1] = np.log(a[0, 1:])",
+        "return np.exp(a).sum(axis=1), np.log(a).prod(axis=1), np.sin(a).argmax(axis=1), np.sin(a).min()",
+        "return np.exp(a).sum(axis=0), np.exp(1j * a).prod(axis=1)",
+        "return np.exp(np.roll(a, 2, axis=1)) * np.arange(a.shape[1], dtype=a.dtype)",
+    ],
+)
+def test_rows_of_any_length_end_in_a_padded_vector(body: str, dtype: str) -> None:
+    function = define(f"def f(a): {body}")
+    for columns in (5, 7, 8, 9, 15, 16, 17, 31, 135):
+        check(function, RNG.uniform(2, 3, (6, columns)).astype(dtype))
+
+
+def test_no_routine_is_called_for_a_single_point(schedule: Schedule) -> None:
+    listing = schedule("def f(a): return np.exp(a)", RNG.uniform(size=99))
+    assert listing.count("exp(") == 2 and "exp(pack" in listing

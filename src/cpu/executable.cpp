@@ -8,6 +8,7 @@
 #include "ir/traverse.h"
 #include "ir/verify.h"
 #include "loops/task.h"
+#include "loops/vector_plan.h"
 #include "runtime/spread.h"
 #include "support/error.h"
 
@@ -52,8 +53,10 @@ Executable::Executable(const ir::Function& entry, std::vector<loops::Kernel> ker
 const runtime::KernelVersion* Executable::compile(std::size_t kernel, std::uint64_t speculated) {
   const std::scoped_lock lock(mutex_);
   if (const runtime::KernelVersion* ready = sites_[kernel].find(speculated)) return ready;
+  const Target& target = Target::host();
   try {
-    return add_version(kernel, speculated, Target::host().vector_bytes);
+    const bool has_math = calls_vector_math(kernels_[kernel].sweep);
+    return add_version(kernel, speculated, has_math ? target.math_bytes : target.vector_bytes);
   } catch (const std::logic_error& fault) {
     note_fault(fault.what());
     return add_version(kernel, speculated, 0);

@@ -118,9 +118,14 @@ std::string listing(const llvm::Module& module) {
 const Target& Target::host() {
   static const Target target = [] {
     const llvm::TargetMachine& machine = *Engine::get().machine;
-    const bool avx2 =
-        machine.getTargetTriple().isX86() && machine.getMCSubtargetInfo()->checkFeatures("+avx2,+fma");
-    return avx2 ? Target{32, "avx2"} : Target{};
+    const auto has = [&](const char* features) {
+      return machine.getTargetTriple().isX86() && machine.getMCSubtargetInfo()->checkFeatures(features);
+    };
+    if (has("+avx512f,+avx512vl,+avx512bw,+avx512dq") &&
+        dlsym(RTLD_DEFAULT, "Sleef_expd8_u10avx512f") != nullptr) {
+      return Target{32, 64, "avx512f"};
+    }
+    return has("+avx2,+fma") ? Target{32, 32, "avx2"} : Target{};
   }();
   return target;
 }

@@ -90,7 +90,7 @@ Parts ValueEmitter::call_by_lanes(ir::Value value) {
 llvm::Value* ValueEmitter::call_on_vectors(ir::Value value) {
   const Target& target = Target::host();
   const int lanes = value->type.lanes;
-  const int native = target.vector_bytes / size_of(value.dtype());
+  const int native = target.math_bytes / size_of(value.dtype());
   const std::string name = vector_routine(value, native);
   llvm::SmallVector<llvm::Value*> results;
   for (int first = 0; first < lanes; first += native) {

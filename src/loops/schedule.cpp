@@ -65,6 +65,19 @@ bool carries_through_memory(const Sweep& sweep) {
   });
 }
 
+/// A vector of steps of one loop, from `first` on. Lanes past the end repeat the last step: they write what
+/// it writes, which is harmless, and add nothing to the folds.
+Sweep padded(const Sweep& sweep, Value index, Value first, Value end, int lanes) {
+  Values steps;
+  for (int lane = 0; lane < lanes; ++lane) steps.push_back(min(first + lane, end - 1));
+  Sweep vector = sweep.at(index, pack(steps));
+  const Value is_within = lane_numbers(index.pool(), lanes) < end - first;
+  for (Sweep::Fold& fold : vector.folds) {
+    fold.value = select(is_within, fold.value, fold.accumulator.identity(index.pool()).front());
+  }
+  return vector;
+}
+
 }  // namespace
 
 Scheduler::Share Scheduler::bounds_of(Value index) const {
@@ -128,15 +141,12 @@ void Scheduler::run_abreast(const Sweep& sweep, const Abreast& plan) {
   const Restore scalar(vector_bytes_, 0);
   const Value groups = (rows.end - rows.begin + (plan.lanes - 1)) / plan.lanes;
   writer_.repeat(groups, {}, [&](Value group, const Values& /*none*/) {
-    // Spare lanes repeat the last row. They read what it reads and write what it writes, which is harmless.
     const Value first = rows.begin + group * plan.lanes;
-    Values members;
-    for (int lane = 0; lane < plan.lanes; ++lane) members.push_back(min(first + lane, rows.end - 1));
     // Each trip asks for a line of one of the next group's rows in turn.
     const Value coming = first + plan.lanes + (plan.along & (plan.lanes - 1));
     Values prefetched;
     for (const Value access : plan.streams) prefetched.push_back(substitute(access, plan.row, coming));
-    run_recurrence(sweep.at(plan.row, pack(members)), prefetched);
+    run_recurrence(padded(sweep, plan.row, first, rows.end, plan.lanes), prefetched);
     return Values();
   });
 }
@@ -210,9 +220,12 @@ States Scheduler::run_in_pieces(const Sweep& sweep, const States& states) {
 
 States Scheduler::run_piece(const Sweep& sweep, const std::vector<int>& widths, Value begin, Value end) {
   States totals = identities(sweep, lanes_of(sweep));
-  for (const int width : widths) {
-    const Value trips = (end - begin) >> std::countr_zero(static_cast<unsigned>(width));
-    const Run run{begin, trips, width, width == widths.front() ? plan_skipping(sweep, width) : Skipping()};
+  for (const int& width : widths) {
+    const bool is_padded = width > 1 && &width == &widths.back();
+    const Value trips =
+        (end - begin + (is_padded ? width - 1 : 0)) >> std::countr_zero(static_cast<unsigned>(width));
+    const Run run{begin, trips, width, &width == &widths.front() ? plan_skipping(sweep, width) : Skipping(),
+                  is_padded ? end : Value()};
     if (width == 1 || sweep.folds.empty()) {
       totals = run_vectors(sweep, run, totals);
     } else {
@@ -235,7 +248,9 @@ States Scheduler::run_vectors(const Sweep& sweep, const Run& run, const States& 
   if (run.skipping.group > 0) return run_groups(sweep, run, initial);
   const Value index = sweep.indices.front();
   return carry(run.trips, initial, [&](Value counter, const States& states) {
-    const Value points = run.begin + counter * run.width + lane_numbers(pool_, run.width);
+    const Value first = run.begin + counter * run.width;
+    if (run.end) return run_point(padded(sweep, index, first, run.end, run.width), states);
+    const Value points = first + lane_numbers(pool_, run.width);
     const Sweep point = sweep.at(index, points);
     if (!run.skipping.vectors) return run_point(point, states);
     const Value mask = substitute(run.skipping.mask, index, points);

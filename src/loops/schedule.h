@@ -41,6 +41,7 @@ class Scheduler {
     ir::Value trips;
     int width;
     Skipping skipping;
+    ir::Value end;  ///< Given if the last vector may reach past it.
   };
 
   [[nodiscard]] Share bounds_of(ir::Value index) const;

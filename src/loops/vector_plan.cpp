@@ -17,6 +17,8 @@ constexpr int kAccumulators = 4;
 constexpr int kGatherCost = 4;
 /// Above this cost, two vectors at once would be long to compile and short of registers.
 constexpr int kMaxWidenedCost = 40;
+/// A padded vector is gathered and scattered, which is long to compile for more lanes than these.
+constexpr int kMaxPaddedLanes = 8;
 /// A term that costs no more than this does little but read.
 constexpr int kPlainTermCost = 3;
 
@@ -29,6 +31,21 @@ int widest_element(const Values& expressions, Value index) {
     return !value.is(Op::Fetch);
   });
   return widest;
+}
+
+/// For a loop with no reduction within it.
+VectorPlan plan_along(const Sweep& sweep, int lanes) {
+  const Value index = sweep.indices.back();
+  const Values expressions = sweep.expressions();
+  const int cost = cost_of(expressions);
+  const auto [consecutive, scattered] = strides_along(reads_in(expressions), index);
+  if (scattered * kGatherCost > cost + consecutive) return {};
+  if (!sweep.folds.empty() && scattered == 0 && cost <= kLatencyBoundCost && lanes < kMaxLanes) {
+    return {{std::min(kAccumulators * lanes, kMaxLanes), lanes, 1}};
+  }
+  // Each test of a mask is a branch, and what follows it waits for memory, so it should cover a whole line.
+  const bool skips = scattered == 0 && cost <= kMaxWidenedCost && plan_skipping(sweep, lanes).vectors;
+  return {{skips ? std::min(2 * lanes, kMaxLanes) : lanes, 1}};
 }
 
 /// For a loop with reductions within it, whose lanes would each do a reduction of their own.
@@ -77,6 +94,19 @@ bool is_short_reduction(Value total) {
   return terms <= kShortReduction;
 }
 
+bool calls_vector_math(const Sweep& sweep) {
+  bool some = false;
+  bool only = true;
+  walk(sweep.expressions(), [&](Value value) {
+    if (!value.is(Op::Call)) return true;
+    const auto function = static_cast<MathFunction>(value->payload);
+    some = true;
+    only &= info(function).vectorized && (is_float(value.dtype()) || function == MathFunction::Exp);
+    return only;
+  });
+  return some && only;
+}
+
 VectorPlan plan_vectors(const Sweep& sweep, int vector_bytes) {
   const Value index = sweep.indices.back();
   if (vector_bytes == 0 || (contains(sweep.serial, index) && !sweep.reads_ahead) || is_small(index))
@@ -84,17 +114,14 @@ VectorPlan plan_vectors(const Sweep& sweep, int vector_bytes) {
   const Values expressions = sweep.expressions();
   const int lanes = vector_bytes / widest_element(expressions, index);
   const Values reductions = innermost_reductions(expressions, index);
-  if (!reductions.empty()) return plan_across(sweep, reductions, lanes);
-
-  const int cost = cost_of(expressions);
-  const auto [consecutive, scattered] = strides_along(reads_in(expressions), index);
-  if (scattered * kGatherCost > cost + consecutive) return {};
-  if (!sweep.folds.empty() && scattered == 0 && cost <= kLatencyBoundCost && lanes < kMaxLanes) {
-    return {{std::min(kAccumulators * lanes, kMaxLanes), lanes, 1}};
+  VectorPlan plan = reductions.empty() ? plan_along(sweep, lanes) : plan_across(sweep, reductions, lanes);
+  // A call takes as long for one point as for a vector. Multiplying an infinite complex number by one harms
+  // it.
+  const auto is_real = [](const Sweep::Fold& fold) { return !is_complex(fold.value.dtype()); };
+  if (plan.is_vectorized() && calls_vector_math(sweep) && std::ranges::all_of(sweep.folds, is_real)) {
+    plan.widths.back() = std::min(lanes, kMaxPaddedLanes);
   }
-  // Each test of a mask is a branch, and what follows it waits for memory, so it should cover a whole line.
-  const bool skips = scattered == 0 && cost <= kMaxWidenedCost && plan_skipping(sweep, lanes).vectors;
-  return {{skips ? std::min(2 * lanes, kMaxLanes) : lanes, 1}};
+  return plan;
 }
 
 }  // namespace plait::loops

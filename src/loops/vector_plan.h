@@ -16,7 +16,7 @@ inline constexpr int kMaxLanes = 32;
 
 struct VectorPlan {
   /// Lane counts for the innermost loop, widest first, each taking what the one before left over. The last
-  /// is 1.
+  /// takes all the rest, and its spare lanes repeat the last point.
   std::vector<int> widths{1};
 
   [[nodiscard]] bool is_vectorized() const { return widths.front() > 1; }
@@ -25,6 +25,9 @@ struct VectorPlan {
 /// For the innermost loop. It stays scalar if its points must be in order, its accesses are mostly scattered,
 /// or a long reduction within it has the better strides.
 VectorPlan plan_vectors(const Sweep& sweep, int vector_bytes);
+
+/// Whether it calls mathematical routines, and all of them take whole vectors.
+bool calls_vector_math(const Sweep& sweep);
 
 /// The reductions that are done anew at each step of `index`, and that hold no other such.
 ir::Values innermost_reductions(std::span<const ir::Value> expressions, ir::Value index);

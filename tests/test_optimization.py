@@ -184,6 +184,36 @@ def test_an_error_between_merged_statements_leaves_the_earlier_write():
     check_with(function, lambda: (VECTOR.copy(), OTHER.copy(), 5000))
 
 
+@pytest.mark.parametrize("body", ["a += 1; a *= b[i]", "a += b; a *= c; a -= b[i]", "a += b; c *= a"])
+def test_writes_merge_past_checks_that_can_be_made_first(body):
+    function = define(f"def f(a, b, c, i): {body}")
+    if "[i]" not in body:
+        assert len(statistics(check(function, VECTOR, OTHER, OTHER + 1, 5))["kernels"]) == 1
+    check(function, VECTOR, OTHER, OTHER + 1, 5000)
+    check(function, VECTOR, OTHER, OTHER[1:], 5)
+    check(function, VECTOR, OTHER[1:], OTHER, 5)
+
+
+@pytest.mark.parametrize(
+    ("between", "kernels"),
+    [
+        ("if low < 0: raise ValueError", 1),
+        ("if low > 5: return low", 1),
+        ("if len(b) > 3: b[0] = 1", 1),
+        ("b[0] = low", 1),
+        ("a[0] = low", 2),
+    ],
+)
+def test_sibling_reductions_share_a_pass(between, kernels):
+    function = define(f"def f(a, b):\n low = a.min()\n {between}\n return low + (a * a).sum()")
+    assert len(statistics(check(function, VECTOR, OTHER))["kernels"]) == kernels
+
+
+def test_a_reduction_stays_behind_the_check_of_its_shapes():
+    function = define("def f(a, b):\n if a.min() < 0: raise KeyError\n return (a * b).sum()")
+    check(function, np.tile(VECTOR, 1000), OTHER)
+
+
 def test_checks_that_a_loop_makes_needless_are_dropped(capfd, monkeypatch):
     monkeypatch.setenv("PLAIT_LOG", "translate")
     function = define(

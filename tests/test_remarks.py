@@ -32,7 +32,7 @@ def remarks_on(*lines):
         (["a *= 2", "return a[::-1] + 1"], [2, 3], "may read elements that the first writes later"),
         (["t = a[::-1] + 1", "a *= 2", "return t"], [2, 3], "may overwrite elements that the first uses"),
         (["a *= 2", "return a[1:] + 1"], [2, 3], "same shape"),
-        (["a *= 2", "a += b[20, 20]"], [2, 3], "an error may be raised between"),
+        (["a *= 2", "a += b[20, int(b[0, 0])]"], [2, 3], "an error may be raised between"),
     ],
 )
 def test_a_remark_names_the_lines_and_the_reason(body, lines, reason):

@@ -18,9 +18,11 @@ void build_loops(ir::Function& function);
 /// from one to the next in registers. An array that is then never read is left for dead code removal.
 ///
 /// Requires: the loops form, before references are counted.
-/// Ensures:  every read sees the value that it saw before.
-/// Declines: nests with a dependence between different points; and to move a write that the caller could see
-///           past a check.
+/// Ensures:  every read sees the value that it saw before. A write that the caller could see goes past a
+/// check
+///           only with a copy left behind, which runs if the check is going to fail.
+/// Declines: nests with a dependence between different points; and to move such a write past a check that
+///           cannot be tested beforehand.
 void merge_loops(ir::Function& function, std::vector<ir::Fusion>& fusions);
 
 /// Says why `merge_loops` has left apart each two adjacent nests that touch the same array.

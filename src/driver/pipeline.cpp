@@ -11,12 +11,14 @@
 #include "ir/print.h"
 #include "ir/traverse.h"
 #include "ir/verify.h"
+#include "loops/alternate_buffers.h"
 #include "loops/delegate_products.h"
 #include "loops/pack_operands.h"
 #include "loops/passes.h"
 #include "loops/save_overwritten.h"
 #include "loops/share_work.h"
 #include "loops/stop_searches.h"
+#include "loops/trim_fills.h"
 #include "support/error.h"
 
 namespace plait::driver {
@@ -121,6 +123,8 @@ std::unique_ptr<cpu::Executable> compile_for_cpu(ir::Function function, std::spa
   run("merge-loops", Form::Loops, [&](ir::Function& entry) { loops::merge_loops(entry, remarks.fusions); });
   // Before references are counted, so that an array that has been merged away is never allocated.
   run("remove-dead-code", Form::Loops, ir::remove_dead_code);
+  run("alternate-buffers", Form::Loops, loops::alternate_buffers);
+  run("trim-fills", Form::Loops, loops::trim_fills);
   remarks.not_fused = remarks_on(function, stored);
   run("raise-loops", Form::Loops, [&](ir::Function& entry) { loops::raise_loops(entry, remarks.fusions); });
   run("interchange-loops", Form::Loops, loops::interchange_loops);

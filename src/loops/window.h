@@ -1,0 +1,39 @@
+// The part of an array that a nest writes, when that is all of it but a thin rim.
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "ir/facts.h"
+#include "ir/writer.h"
+
+namespace plait::loops {
+
+/// A box within an array, such as `u[1:-1, 1:-1]`.
+class Window {
+ public:
+  /// What a write covers of an array of this shape, if it is such a box. `facts` hold at the nest.
+  static std::optional<Window> of(const ir::Nest& nest, const ir::Write& write, const ir::Values& shape,
+                                  const ir::Facts& facts);
+
+  [[nodiscard]] bool is_whole() const { return extents_ == shape_; }
+  /// Whether it lies within the array by the facts alone, and not just because the nest is reached.
+  [[nodiscard]] bool is_within_bounds() const;
+  /// The axes, in the order of the nest's loops.
+  [[nodiscard]] const ir::AxisOrder& order() const { return order_; }
+
+  /// Adds nests that make the write which `at` gives for each point of the array outside the window.
+  void write_rim(ir::Writer& writer, const std::function<ir::Write(const ir::Values& point)>& at) const;
+
+ private:
+  // By axis.
+  ir::Values shape_;
+  ir::Values starts_;
+  ir::Values extents_;
+  ir::AxisOrder order_;
+};
+
+/// Whether the statement itself uses the array, or a view of it.
+bool mentions(const ir::Statement& statement, ir::Value array);
+
+}  // namespace plait::loops

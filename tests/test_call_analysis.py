@@ -247,7 +247,8 @@ a = A(); a.held = dec; bound = a.method
         ("▸functools.wraps(inc)", "[wraps]"),
         ("▸functools.partial(np.add, 1)(p)", "[add]"),
         ("▸partial(p, 1)()", "?"),
-        ("bare = eval('lambda: 0')\ndef root(): ▸bare()", "[<lambda>]"),
+        ("bare = eval('lambda: 0')\ndef root(): ▸bare()", "<lambda>"),
+        ("exec('def bare(): import os')\ndef root(): ▸bare()", "[bare]"),
         ("import plait; fast = plait.jit(inc)\ndef root(p): ▸fast(p)", "inc"),
         (CLASS + "def root(p): ▸bound(inc)(p)", "inc"),
         (CLASS + "def root(p): ▸a.method(inc)", "method ?"),
@@ -499,7 +500,7 @@ def test_bad_input():
         with pytest.raises(TypeError, match="Python function"):
             calls.analyze(func)
     with pytest.raises(ValueError, match="no usable source"):
-        calls.analyze(eval("lambda: 0"))
+        calls.analyze(load("exec('def bare(): import os')").bare)
     with pytest.raises(TypeError, match="follow"):
         Program("pass", follow=1)
 

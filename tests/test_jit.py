@@ -180,8 +180,7 @@ def test_edited_source_is_never_compiled():
     function = define("def f(x): return x + 1")
     filename = function.__code__.co_filename
     linecache.cache[filename] = (0, None, ["def f(x): return x + 2\n"], filename)
-    with pytest.warns(plait.FallbackWarning, match="source"):
-        assert plait.jit(function)(1) == 2
+    assert plait.jit(function, strict=True)(1) == 2
 
 
 def test_a_callable_that_is_no_function_falls_back():

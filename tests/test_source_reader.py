@@ -4,8 +4,6 @@ import __future__
 
 import argparse
 import ast
-import collections
-import copy
 import dataclasses
 import inspect
 import itertools
@@ -244,47 +242,6 @@ def test_nested_codes(load, path, gap):
         (4, 21 + len(gap)): "<lambda>",
     }
     assert len(set(map(id, codes.values()))) == 4
-
-
-FIELDS = {
-    "plain": (int, dataclasses.field()),
-    "self": (int, dataclasses.field()),
-    "given": (dataclasses.InitVar[int], dataclasses.field()),
-    "made": (list, dataclasses.field(default_factory=list, kw_only=True)),
-    "own": (list, dataclasses.field(default_factory=list, init=False)),
-    "fixed": (int, dataclasses.field(default=1, init=False)),
-}
-
-
-@pytest.mark.parametrize("frozen", [False, True])
-@pytest.mark.parametrize("slots", [False, True])
-@pytest.mark.parametrize("methods", [{}, {"__post_init__": lambda *_: None}])
-def test_the_init_of_a_dataclass(frozen, slots, methods):
-    for names in itertools.chain.from_iterable(itertools.permutations(FIELDS, n) for n in range(3)):
-        fields = [(name, FIELDS[name][0], copy.copy(FIELDS[name][1])) for name in names]
-        cls = dataclasses.make_dataclass("A", fields, namespace=methods, frozen=frozen, slots=slots)
-        arguments = read(cls.__init__).args
-        assert [arg.arg for arg in arguments.args + arguments.kwonlyargs] == list(
-            cls.__init__.__code__.co_varnames
-        )
-
-
-def test_the_text_of_generated_methods():
-    point = dataclasses.make_dataclass("Point", ["x", "y"])
-    assert body(point.__init__) == "self.x = x\nself.y = y"
-    frozen = dataclasses.make_dataclass("Frozen", ["x"], frozen=True)
-    assert body(frozen.__init__) == "__dataclass_builtins_object__.__setattr__(self, 'x', x)"
-    for fields, items in [("", "()"), ("a", "(a,)"), ("a b", "(a, b)")]:
-        assert body(collections.namedtuple("N", fields).__new__) == f"return _tuple_new(_cls, {items})"
-
-
-def test_other_generated_code_has_no_source():
-    namespace = {}
-    exec("def __create_fn__():\n def __init__(self, x):\n  self.x = -x\n return __init__", namespace)
-    lookalikes = [namespace["__create_fn__"](), eval("lambda cls, a: _tuple_new(a, cls)")]
-    for function in [dataclasses.make_dataclass("A", ["x"]).__eq__, *lookalikes]:
-        with pytest.raises(SourceUnavailable):
-            read(function)
 
 
 def test_a_long_expression(load):

@@ -24,8 +24,6 @@ from collections.abc import Callable, Iterator
 from types import CodeType
 from typing import Any, cast
 
-from plait import _generated
-
 # The flag of `nested_scopes` now means that a function is nested.
 FUTURE_FLAGS: int = functools.reduce(
     operator.or_,
@@ -152,8 +150,6 @@ def _find(code: CodeType, globals: dict[str, Any]) -> tuple["_Source", CodeType,
 def _candidate_texts(code: CodeType, globals: dict[str, Any]) -> Iterator[str]:
     """What linecache remembers, then what is on disk now. Either may be the stale one."""
     filename = code.co_filename
-    if generated := _generated.guess_source(code):
-        yield generated
     lines = linecache.getlines(filename, globals)
     # From 3.13, what was typed at the prompt or given to `-c` is filed under its code object.
     if not lines and hasattr(linecache, "_getlines_from_code"):

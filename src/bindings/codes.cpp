@@ -1,6 +1,7 @@
 #include "bindings/codes.h"
 
 #include "bindings/read_ast.h"
+#include "bindings/read_code.h"
 #include "support/error.h"
 
 namespace plait::bindings {
@@ -32,9 +33,9 @@ std::vector<std::string> names_of(PyObject* new_tuple) {
   return names;
 }
 
-syntax::Definition read_code(nb::handle object, nb::handle globals) {
+syntax::Definition define(nb::handle object, syntax::Function function) {
   auto* code = reinterpret_cast<PyCodeObject*>(object.ptr());
-  return {.syntax = read_function(consult("read_function", object, globals)),
+  return {.syntax = std::move(function),
           .file = text_of(PyUnicode_EncodeFSDefault(code->co_filename)),
           .name = text_of(PyUnicode_AsEncodedString(code->co_qualname, "utf-8", "backslashreplace")),
           .free_variables = names_of(PyCode_GetFreevars(code)),
@@ -58,7 +59,7 @@ const syntax::Definition& PythonCodes::definition(int code) {
   Entry& entry = entries_.at(code);
   if (std::holds_alternative<std::monostate>(entry.definition)) {
     try {
-      entry.definition = read_code(entry.code, entry.globals);
+      entry.definition = define(entry.code, read_syntax(entry));
     } catch (const syntax::NoDefinition& failure) {
       entry.definition = failure;
     }
@@ -69,10 +70,27 @@ const syntax::Definition& PythonCodes::definition(int code) {
   return std::get<syntax::Definition>(entry.definition);
 }
 
+syntax::Function PythonCodes::read_syntax(Entry& entry) {
+  std::string lack;
+  try {
+    return read_function(consult("read_function", entry.code, entry.globals));
+  } catch (const syntax::NoDefinition& failure) {
+    lack = failure.reason;
+  }
+  try {
+    auto [function, nested] = recover_function(entry.code);
+    entry.recovered = std::move(nested);
+    return std::move(function);
+  } catch (const syntax::NoDefinition& failure) {
+    throw syntax::NoDefinition{cat(lack, ", and ", failure.reason)};
+  }
+}
+
 int PythonCodes::nested(int code, syntax::NodeId node) {
   const syntax::Tree& tree = definition(code).syntax.tree;
-  const auto [line, column] = std::visit([&](auto id) { return tree[id].position; }, node);
   Entry& entry = entries_[code];
+  if (entry.recovered) return number(entry.recovered->at(node), entry.globals);
+  const auto [line, column] = std::visit([&](auto id) { return tree[id].position; }, node);
   if (!entry.nested.is_valid()) entry.nested = consult("nested_codes", entry.code, entry.globals);
   PyObject* found = PyDict_GetItem(entry.nested.ptr(), nb::make_tuple(line, column).ptr());
   if (found == nullptr) throw syntax::NoDefinition{"it is dead code"};

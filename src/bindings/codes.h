@@ -3,6 +3,8 @@
 #include <nanobind/nanobind.h>
 
 #include <deque>
+#include <map>
+#include <optional>
 #include <unordered_map>
 #include <variant>
 
@@ -10,7 +12,8 @@
 
 namespace plait::bindings {
 
-/// Python's code objects, kept alive, with definitions from `plait._source`. Needs the GIL.
+/// Python's code objects, kept alive, with definitions from `plait._source` or else from their bytecode.
+/// Needs the GIL.
 class PythonCodes : public syntax::Codes {
  public:
   /// The number of the code of `function`, which must be a plain Python function.
@@ -33,8 +36,11 @@ class PythonCodes : public syntax::Codes {
     nanobind::object globals;
     std::variant<std::monostate, syntax::Definition, syntax::NoDefinition> definition;
     nanobind::object nested;  ///< Once asked for, a dict from (line, column) to code object.
+    /// In its place, if the definition is from bytecode.
+    std::optional<std::map<syntax::NodeId, nanobind::handle>> recovered;
   };
 
+  static syntax::Function read_syntax(Entry& entry);
   int number(nanobind::handle code, nanobind::handle globals);
 
   std::deque<Entry> entries_;

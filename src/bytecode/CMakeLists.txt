@@ -1,1 +1,5 @@
 plait_stage(bytecode USES syntax)
+
+# GCC gives some of these functions an empty cold part. LLD then indexes the unwind entry of that part in place
+# of the next function's, and an exception that passes through the latter aborts.
+target_compile_options(plait_bytecode PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-reorder-blocks-and-partition>)

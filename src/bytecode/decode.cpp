@@ -13,8 +13,6 @@ namespace {
 using syntax::BinaryOperator;
 using syntax::CompareOperator;
 
-constexpr int kOldestMinor = 11;
-constexpr int kNewestMinor = 15;
 constexpr int kUnit = 2;  ///< The bytes of an opcode with its operand, or of a cache entry.
 
 [[noreturn]] void malformed(std::string_view what) { throw BadBytecode(cat("malformed bytecode: ", what)); }
@@ -62,7 +60,10 @@ class Decoder {
       case Form::Backward: return jump(row.op, -operand);
       case Form::Slice: return add(row.op, 1);
       case Form::Pair: add(row.op, operand >> 4); return add(row.second, operand & 15);
-      case Form::LoadGlobal: return load(row.op, operand >> 1, (operand & 1) != 0);
+      case Form::LoadGlobal:
+        // Before 3.13 the null comes first, and the global may be only the start of the callee.
+        if (minor_ < 13 && (operand & 1) != 0) add(Op::PushNull);
+        return load(row.op, operand >> 1, minor_ >= 13 && (operand & 1) != 0);
       case Form::LoadMethod: return load(row.op, operand, true);
       case Form::LoadSuperAttribute: return load(row.op, operand >> 1, (operand & 1) != 0);
       case Form::LoadAttribute:
@@ -110,7 +111,7 @@ class Decoder {
     jump(op, distance);
   }
 
-  /// A callee takes two places on the stack. Which comes first depends on the version, and does not matter.
+  /// A callee takes two places on the stack.
   void load(Op op, int operand, bool is_callee) {
     add(op, operand);
     if (is_callee) add(Op::PushNull);
@@ -214,7 +215,7 @@ class Decoder {
 
 Instructions decode(const Bytecode& code) {
   const Dialect& dialect = *code.dialect;
-  if (dialect.major != 3 || dialect.minor < kOldestMinor || dialect.minor > kNewestMinor) {
+  if (!dialect.is_known()) {
     throw BadBytecode(cat("Plait does not know the bytecode of Python ", dialect.major, ".", dialect.minor));
   }
   return Decoder(code).run();

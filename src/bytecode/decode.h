@@ -20,6 +20,9 @@ struct Instruction {
   int handler = kNowhere;
   int handler_depth = 0;       ///< How much of the stack the handler keeps.
   std::string_view construct;  ///< As in `Opcode`.
+  /// Stands for a `Copy` before it, in a recognised idiom. A jump keeps what it tests, and the store of a
+  /// variable what it stores. An attribute or an item is loaded or stored by an augmented assignment.
+  bool keeps = false;
 };
 
 using Instructions = std::vector<Instruction>;

@@ -127,7 +127,7 @@ constexpr Opcode kOpcodes[] = {
     {"CALL_FUNCTION_EX", CallUnpacking, Form::CallUnpacking},
     {"CALL_KW", CallWithKeywords},
     {"CLEANUP_THROW", Cleanup},
-    {"END_SEND", Other},
+    {"END_SEND", Nop},
     {"GET_YIELD_FROM_ITER", Delegate},
     {"KW_NAMES", KeywordNames},
     {"MAKE_FUNCTION", MakeFunction},

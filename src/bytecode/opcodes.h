@@ -91,6 +91,12 @@ enum class Op : std::uint8_t {
   Raise,  ///< How many operands.
   Reraise,
   Cleanup,  ///< Part of a handler that CPython adds to a generator by itself.
+
+  // What only the reader makes, out of several of the above.
+  Collect,  ///< Starts a comprehension. The operand is the `Op` that would build its empty result.
+  Link,     ///< A `Compare` that is not the last of its chain. It jumps if the chain fails there.
+  YieldFrom,
+  Branch,  ///< Either conditional jump.
 };
 
 /// How an instruction becomes operations, where it is not one with the operand as it stands.

@@ -115,7 +115,7 @@ bool are_equal(Builder& b, const Object& x, const Object& y) {
   return same_type(b, x, y);
 }
 
-/// For operands of which one is an instance. A dataclass's `__eq__` has no source, and is refused.
+/// For operands of which one is an instance.
 std::optional<Object> overloaded_compare(Builder& b, CompareOperator op, const Object& x, const Object& y) {
   constexpr std::string_view kMethods[] = {"__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__"};
   constexpr std::string_view kMirrored[] = {"__eq__", "__ne__", "__gt__", "__ge__", "__lt__", "__le__"};

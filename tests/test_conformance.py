@@ -14,11 +14,20 @@ SUITE = Path(conform.__file__).parent
 FILES = sorted(SUITE.glob("*/*.py"))
 
 
-@pytest.mark.parametrize("path", FILES, ids=lambda path: f"{path.parent.name}-{path.stem}")
-def test_conforms(path):
-    command = [sys.executable, conform.__file__, path]
+def assert_conforms(*arguments):
+    command = [sys.executable, conform.__file__, *arguments]
     environment = os.environ | {"PYTHONPATH": str(Path(plait.__file__).parents[1])}
 
     run = subprocess.run(command, env=environment, capture_output=True, text=True)
 
     assert run.returncode == 0, run.stdout + run.stderr
+
+
+@pytest.mark.parametrize("path", FILES, ids=lambda path: f"{path.parent.name}-{path.stem}")
+def test_conforms(path):
+    assert_conforms(path)
+
+
+@pytest.mark.parametrize("folder", ["semantics", "workloads"])
+def test_conforms_without_source(folder):
+    assert_conforms("--no-source", "--in-process", SUITE / folder)

@@ -156,12 +156,6 @@ llvm::Value* Emitter::address(ir::Value array, ir::Value offset) {
 void Emitter::emit(const ir::Load& load) {
   const ir::Type type = load.result->type;
   llvm::Value* place = address(load.array, load.offset);
-  if (type.lanes == 0) {
-    // To be read, into every level of the cache, as data.
-    b_.CreateIntrinsic(llvm::Intrinsic::prefetch, {b_.getPtrTy()},
-                       {place, b_.getInt32(0), b_.getInt32(3), b_.getInt32(1)});
-    return;
-  }
   if (!is_complex(type.dtype)) {
     return values_.define(load.result, {read(values_.part_types(type)[0], place)});
   }

@@ -93,6 +93,17 @@ Values combine_lanes(const Accumulator& accumulator, Values state) {
   return state;
 }
 
+Sweep padded(const Sweep& sweep, Value index, Value first, Value end, int lanes) {
+  Values steps;
+  for (int lane = 0; lane < lanes; ++lane) steps.push_back(min(first + lane, end - 1));
+  Sweep vector = sweep.at(index, pack(steps));
+  const Value is_within = lane_numbers(index.pool(), lanes) < end - first;
+  for (Sweep::Fold& fold : vector.folds) {
+    fold.value = select(is_within, fold.value, fold.accumulator.identity(index.pool()).front());
+  }
+  return vector;
+}
+
 Value load(Writer& writer, Value place) {
   const auto load_at = [&](int lane, int lanes) {
     const Value result = writer.pool().variable({.dtype = place.dtype(), .lanes = lanes});
@@ -104,10 +115,6 @@ Value load(Writer& writer, Value place) {
   Values elements;
   for (int lane = 0; lane < lanes; ++lane) elements.push_back(load_at(lane, 1));
   return pack(elements);
-}
-
-void prefetch(Writer& writer, Value place) {
-  writer.add(Load{writer.pool().variable({.dtype = place.dtype(), .lanes = 0}), place[0], place[1]});
 }
 
 ValueMap<Value> load_interleaved(Writer& writer, const Values& expressions) {

@@ -18,11 +18,13 @@ ir::Value bits_of_runs(ir::Value mask, int width);
 /// Folds a state of vectors into one of scalars, by halves.
 ir::Values combine_lanes(const ir::Accumulator& accumulator, ir::Values state);
 
+/// A vector of steps of one loop, from `first` on. Lanes past the end repeat the last step: they write what
+/// it writes, which is harmless, and add nothing to the folds.
+Sweep padded(const Sweep& sweep, ir::Value index, ir::Value first, ir::Value end, int lanes);
+
 // `place` is a `Fetch` whose offset reads no memory. Consecutive lanes, in either direction, move as one
 // vector.
 ir::Value load(ir::Writer& writer, ir::Value place);
-/// Asks for the cache line of a scalar place, which need not be within its array. This is a load of no lanes.
-void prefetch(ir::Writer& writer, ir::Value place);
 /// Does those reads within the expressions that are interleaved, each set as one long vector.
 ir::ValueMap<ir::Value> load_interleaved(ir::Writer& writer, const ir::Values& expressions);
 /// Interleaved places are stored as one long vector too, if nothing else is written to their array.

@@ -46,14 +46,7 @@ std::optional<Abreast> plan_abreast(const Sweep& sweep, int vector_bytes) {
   if (along == sweep.indices.back() && handovers_in(sweep.at(row, like(row, 0))).empty()) return std::nullopt;
   const Values accesses = reads_in(sweep.expressions());
   if (strides_along(accesses, along).scattered >= strides_along(accesses, row).scattered) return std::nullopt;
-  Abreast plan{row, along, kRowsAbreast};
-  ValueSet arrays;
-  for (const Value access : accesses) {
-    const bool streams = depends_on(access, row) && depends_on(access, along) && !access[1]->reads;
-    if (streams && access->indices.size() == 2 && arrays.insert(access[0]).second)
-      plan.streams.push_back(access);
-  }
-  return plan;
+  return Abreast{row, along, kRowsAbreast};
 }
 
 }  // namespace plait::loops

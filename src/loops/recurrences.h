@@ -23,8 +23,6 @@ struct Abreast {
   ir::Value row;
   ir::Value along;
   int lanes;
-  /// One access to each array. The processor's own prefetcher cannot follow so many short streams.
-  ir::Values streams;
 };
 
 /// For a sweep of two loops in either order, if just one is serial and that one has the better strides.

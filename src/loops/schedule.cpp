@@ -65,19 +65,6 @@ bool carries_through_memory(const Sweep& sweep) {
   });
 }
 
-/// A vector of steps of one loop, from `first` on. Lanes past the end repeat the last step: they write what
-/// it writes, which is harmless, and add nothing to the folds.
-Sweep padded(const Sweep& sweep, Value index, Value first, Value end, int lanes) {
-  Values steps;
-  for (int lane = 0; lane < lanes; ++lane) steps.push_back(min(first + lane, end - 1));
-  Sweep vector = sweep.at(index, pack(steps));
-  const Value is_within = lane_numbers(index.pool(), lanes) < end - first;
-  for (Sweep::Fold& fold : vector.folds) {
-    fold.value = select(is_within, fold.value, fold.accumulator.identity(index.pool()).front());
-  }
-  return vector;
-}
-
 }  // namespace
 
 Scheduler::Share Scheduler::bounds_of(Value index) const {
@@ -141,18 +128,13 @@ void Scheduler::run_abreast(const Sweep& sweep, const Abreast& plan) {
   const Restore scalar(vector_bytes_, 0);
   const Value groups = (rows.end - rows.begin + (plan.lanes - 1)) / plan.lanes;
   writer_.repeat(groups, {}, [&](Value group, const Values& /*none*/) {
-    const Value first = rows.begin + group * plan.lanes;
-    // Each trip asks for a line of one of the next group's rows in turn.
-    const Value coming = first + plan.lanes + (plan.along & (plan.lanes - 1));
-    Values prefetched;
-    for (const Value access : plan.streams) prefetched.push_back(substitute(access, plan.row, coming));
-    run_recurrence(padded(sweep, plan.row, first, rows.end, plan.lanes), prefetched);
+    run_recurrence(padded(sweep, plan.row, rows.begin + group * plan.lanes, rows.end, plan.lanes));
     return Values();
   });
 }
 
 /// What one trip writes and the next reads stays in a register.
-void Scheduler::run_recurrence(const Sweep& sweep, const Values& prefetched) {
+void Scheduler::run_recurrence(const Sweep& sweep) {
   const Value index = sweep.indices.front();
   const std::vector<Handover> handovers = handovers_in(sweep);
   Values first;
@@ -160,7 +142,6 @@ void Scheduler::run_recurrence(const Sweep& sweep, const Values& prefetched) {
     first.push_back(evaluate(substitute(handover.read, index, pool_.integer(0))));
   }
   writer_.repeat(index[0], first, [&](Value counter, const Values& handed) {
-    for (const Value place : prefetched) prefetch(writer_, substitute(place, index, counter));
     Rewriter hand;
     for (std::size_t k = 0; k < handed.size(); ++k) hand.replace(handovers[k].read, handed[k]);
     const Sweep point = settle(sweep.rewritten(hand, /*keep_places=*/true).at(index, counter));

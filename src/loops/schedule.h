@@ -53,7 +53,7 @@ class Scheduler {
 
   States descend(const Sweep& unsettled, const States& states);
   void run_abreast(const Sweep& sweep, const Abreast& plan);
-  void run_recurrence(const Sweep& sweep, const ir::Values& prefetched = {});
+  void run_recurrence(const Sweep& sweep);
   States run_in_pieces(const Sweep& sweep, const States& states);
   States run_piece(const Sweep& sweep, const std::vector<int>& widths, ir::Value begin, ir::Value end);
   States run_vectors(const Sweep& sweep, const Run& run, const States& initial);

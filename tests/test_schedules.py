@@ -242,3 +242,32 @@ def test_rows_of_any_length_end_in_a_padded_vector(body: str, dtype: str) -> Non
 def test_no_routine_is_called_for_a_single_point(schedule: Schedule) -> None:
     listing = schedule("def f(a): return np.exp(a)", RNG.uniform(size=99))
     assert listing.count("exp(") == 2 and "exp(pack" in listing
+
+
+def test_a_selection_is_not_left_for_llvm_to_make_a_masked_store_of(
+    capfd: pytest.CaptureFixture[str], monkeypatch: pytest.MonkeyPatch
+) -> None:
+    monkeypatch.setenv("PLAIT_LOG", "llvm")
+    check(define("def f(a): a[a > 0.5] = 2"), RNG.uniform(size=99))
+    assert "store volatile" in capfd.readouterr().err
+
+
+def test_no_schedule_makes_bits_depend_on_the_number_of_threads() -> None:
+    source = """
+        def f(a, m):
+            distances = ((a[:, None] - a[None, :77]) ** 2).sum(axis=-1)
+            weights = np.exp(-distances)
+            weights /= weights.sum(axis=1)[:, None]
+            sums = np.log(a[:, 1:]).sum(), a[m].sum(axis=0), a[:, :9].sum(axis=1)
+            return weights, weights.cumsum(axis=1), *sums
+        """
+    jitted = plait.jit(define(source), strict=True)
+    a = RNG.uniform(size=(9001, 21)).astype(np.float32)
+    before, results = plait.get_num_threads(), set()
+    try:
+        for count in (1, 2, 5):
+            plait.set_num_threads(count)
+            results.add(b"".join(part.tobytes() for part in jitted(a, a[:, 0] < 0.1)))
+    finally:
+        plait.set_num_threads(before)
+    assert len(results) == 1

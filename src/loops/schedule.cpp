@@ -201,11 +201,12 @@ States Scheduler::run_in_pieces(const Sweep& sweep, const States& states) {
 
 States Scheduler::run_piece(const Sweep& sweep, const std::vector<int>& widths, Value begin, Value end) {
   States totals = identities(sweep, lanes_of(sweep));
-  for (const int& width : widths) {
-    const bool is_padded = width > 1 && &width == &widths.back();
-    const Value trips =
-        (end - begin + (is_padded ? width - 1 : 0)) >> std::countr_zero(static_cast<unsigned>(width));
-    const Run run{begin, trips, width, &width == &widths.front() ? plan_skipping(sweep, width) : Skipping(),
+  for (std::size_t step = 0; step < widths.size(); ++step) {
+    const int width = widths[step];
+    const bool is_padded = width > 1 && step + 1 == widths.size();
+    const Value points = end - begin + (is_padded ? width - 1 : 0);
+    const Value trips = points >> std::countr_zero(static_cast<unsigned>(width));
+    const Run run{begin, trips, width, step == 0 ? plan_skipping(sweep, width) : Skipping(),
                   is_padded ? end : Value()};
     if (width == 1 || sweep.folds.empty()) {
       totals = run_vectors(sweep, run, totals);

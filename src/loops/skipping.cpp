@@ -20,8 +20,9 @@ Value governing_mask(const Sweep& sweep) {
   const Value index = sweep.indices.back();
   Values candidates;
   for (const Value value : sweep.expressions()) {
-    if (value.is(Op::Select) && value[0]->reads && depends_on(value[0], index))
+    if (value.is(Op::Select) && value[0]->reads && depends_on(value[0], index)) {
       candidates.push_back(value[0]);
+    }
   }
   const auto found = std::ranges::find_if(candidates, [&](Value mask) {
     Rewriter unselected;

@@ -109,14 +109,14 @@ bool calls_vector_math(const Sweep& sweep) {
 
 VectorPlan plan_vectors(const Sweep& sweep, int vector_bytes) {
   const Value index = sweep.indices.back();
-  if (vector_bytes == 0 || (contains(sweep.serial, index) && !sweep.reads_ahead) || is_small(index))
-    return {};
+  const bool is_in_order = contains(sweep.serial, index) && !sweep.reads_ahead;
+  if (vector_bytes == 0 || is_in_order || is_small(index)) return {};
   const Values expressions = sweep.expressions();
   const int lanes = vector_bytes / widest_element(expressions, index);
   const Values reductions = innermost_reductions(expressions, index);
   VectorPlan plan = reductions.empty() ? plan_along(sweep, lanes) : plan_across(sweep, reductions, lanes);
-  // A call takes as long for one point as for a vector. Multiplying an infinite complex number by one harms
-  // it.
+  // A call takes as long for one point as for a vector, so the rest is padded. But a complex product has no
+  // value to pad with: a factor of one makes NaN of an infinity.
   const auto is_real = [](const Sweep::Fold& fold) { return !is_complex(fold.value.dtype()); };
   if (plan.is_vectorized() && calls_vector_math(sweep) && std::ranges::all_of(sweep.folds, is_real)) {
     plan.widths.back() = std::min(lanes, kMaxPaddedLanes);

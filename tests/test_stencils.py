@@ -103,6 +103,20 @@ def test_only_the_rim_of_a_copy_is_made_if_the_rest_is_overwritten(capfd, monkey
     assert ["< 2," in line for line in nests] == [True, True, False]
 
 
+@pytest.mark.parametrize("total", ["abs(u - old).max()", "((u - old) ** 2).sum()", "(u * old).min()"])
+@pytest.mark.parametrize(("old", "new"), [("u.copy()", "u"), ("u", "u.copy()")])
+def test_a_test_for_convergence_shares_the_pass_of_its_stencil(total, old, new, capfd, monkeypatch):
+    monkeypatch.setenv("PLAIT_LOG", "merge-loops")
+    body = f"old = {old}\nu = {new}\nu[1:-1, 1:-1] = {SMOOTH.format('old')}\ns += {total}"
+    function = in_a_loop(body, "s = 0.0", "return u, s")
+    check(function, GRID, OTHER, 3)
+    nests = capfd.readouterr().err.split("nest for")[1:]
+    assert ["< 2," in nest.splitlines()[0] for nest in nests[-3:]] == [False, True, True]
+    assert "divide" in nests[-3] or "0.5d" in nests[-3]
+    check(function, GRID[:2], OTHER[:2], 3)
+    check(function, np.where(GRID == GRID[-1, 0], np.nan, GRID), OTHER, 1)
+
+
 def random_time_loop(seed):
     draw = random.Random(seed)
 
@@ -121,6 +135,7 @@ def random_time_loop(seed):
                 *[f"{copy} = {a}.copy()"] * 2,
                 f"{copy} = {a}.copy(); {draw.choice([a, copy])}{update}",
                 f"{copy} = {a} + 1; {copy}{update}; {a}[:] = {copy}",
+                f"{a}{update}; s += ({a} - {copy}).{draw.choice(['sum', 'max', 'argmin'])}()",
                 f"{a}[0] = {b}[-1]",
                 f"{a}[t + 3, 1] += 1",
                 f"s += {draw.choice('uvpq')}.{draw.choice(['sum', 'max'])}()",

@@ -15,6 +15,7 @@
 #include "loops/delegate_products.h"
 #include "loops/pack_operands.h"
 #include "loops/passes.h"
+#include "loops/peel_totals.h"
 #include "loops/save_overwritten.h"
 #include "loops/share_work.h"
 #include "loops/stop_searches.h"
@@ -120,6 +121,7 @@ std::unique_ptr<cpu::Executable> compile_for_cpu(ir::Function function, std::spa
   const auto stored = graph::explain_stored_arrays(function);
 
   run("build-loops", Form::Loops, loops::build_loops);
+  run("peel-totals", Form::Loops, loops::peel_totals);
   run("merge-loops", Form::Loops, [&](ir::Function& entry) { loops::merge_loops(entry, remarks.fusions); });
   // Before references are counted, so that an array that has been merged away is never allocated.
   run("remove-dead-code", Form::Loops, ir::remove_dead_code);

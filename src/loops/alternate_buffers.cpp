@@ -8,6 +8,7 @@
 #include "ir/aliases.h"
 #include "ir/arithmetic.h"
 #include "ir/traverse.h"
+#include "ir/writer.h"
 #include "loops/precondition.h"
 #include "loops/window.h"
 
@@ -86,9 +87,9 @@ class Alternation {
     const auto rest = std::next(update_);
     redirect(loop_.body, {loop_.body.begin(), rest}, before, {front, back});
     redirect(loop_.body, {rest, loop_.body.end()}, after, {back, front});
-    loop_.body.splice(update_, writer_.capture([&] {
-      window_.write_rim(writer_, [&](const Values& point) { return copy_element(front, back, point); });
-    }));
+    for (const auto& [indices, point] : window_.rim()) {
+      loop_.body.insert(update_, {Nest{indices, {}, {copy_element(front, back, point)}}, update_->location});
+    }
     loop_.body.remove_if([&](const Statement& statement) { return is_spent(statement); });
   }
 

@@ -19,7 +19,7 @@ constexpr int kMaxFillCost = 8;
 
 class Trimmer {
  public:
-  explicit Trimmer(Function& function) : writer_(function), aliases_(function) {}
+  explicit Trimmer(const Function& function) : aliases_(function) {}
 
   void trim_within(Block& block, Facts facts) {
     for (auto statement = block.begin(); statement != block.end(); ++statement) {
@@ -50,12 +50,10 @@ class Trimmer {
     }
     const auto inside = next != block.end() ? overwritten_by(*next, fill.array, shape, facts) : std::nullopt;
     if (!inside) return;
-    writer_.location = filling->location;
-    block.splice(next, writer_.capture([&] {
-      inside->write_rim(writer_, [&](const Values& point) {
-        return Write{fill.array, point, substitute(fill.value, fill.subscripts, point)};
-      });
-    }));
+    for (const auto& [indices, point] : inside->rim()) {
+      const Write write{fill.array, point, substitute(fill.value, fill.subscripts, point)};
+      block.insert(next, {Nest{indices, {}, {write}}, filling->location});
+    }
     block.erase(filling);
   }
 
@@ -78,7 +76,6 @@ class Trimmer {
     return Window::of(*nest, *write, shape, facts);
   }
 
-  Writer writer_;
   Aliases aliases_;
 };
 

@@ -47,9 +47,19 @@ bool Window::is_within_bounds() const {
   });
 }
 
-/// A nest for each axis takes both ends of it. The later ones leave out the corners that are done.
-void Window::write_rim(Writer& writer, const std::function<Write(const Values& point)>& at) const {
-  Pool& pool = writer.pool();
+Window::Region Window::inside() const {
+  Region region{{}, starts_};
+  for (const int axis : order_) {
+    region.point[axis] =
+        starts_[axis] + region.indices.emplace_back(starts_[axis].pool().index(extents_[axis]));
+  }
+  return region;
+}
+
+/// A region for each axis takes both ends of it. The later ones leave out the corners that are done.
+std::vector<Window::Region> Window::rim() const {
+  Pool& pool = shape_.front().pool();
+  std::vector<Region> regions;
   Values starts(shape_.size(), pool.integer(0));
   Values extents = shape_;
   for (const int axis : order_) {
@@ -60,10 +70,11 @@ void Window::write_rim(Writer& writer, const std::function<Write(const Values& p
     for (const int other : order_) {
       if (other != axis) point[other] = starts[other] + indices.emplace_back(pool.index(extents[other]));
     }
-    writer.add(Nest{indices, {}, {at(point)}});
+    regions.push_back({indices, point});
     starts[axis] = starts_[axis];
     extents[axis] = extents_[axis];
   }
+  return regions;
 }
 
 bool mentions(const Statement& statement, Value array) {

@@ -1,11 +1,11 @@
 // The part of an array that a nest writes, when that is all of it but a thin rim.
 #pragma once
 
-#include <functional>
 #include <optional>
+#include <vector>
 
 #include "ir/facts.h"
-#include "ir/writer.h"
+#include "ir/statement.h"
 
 namespace plait::loops {
 
@@ -22,8 +22,14 @@ class Window {
   /// The axes, in the order of the nest's loops.
   [[nodiscard]] const ir::AxisOrder& order() const { return order_; }
 
-  /// Adds nests that make the write which `at` gives for each point of the array outside the window.
-  void write_rim(ir::Writer& writer, const std::function<ir::Write(const ir::Values& point)>& at) const;
+  /// Loops, and the point of the array that they are at.
+  struct Region {
+    ir::Values indices;
+    ir::Values point;
+  };
+  [[nodiscard]] Region inside() const;
+  /// Between them, these have each point outside the window once.
+  [[nodiscard]] std::vector<Region> rim() const;
 
  private:
   // By axis.

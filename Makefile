@@ -3,6 +3,7 @@
 #   make demo      run a few programs plain and compiled
 #   make test      run all tests; ONLY="pattern" selects Python tests as pytest's -k does
 #   make test-pythons   run the bytecode tests on each of Python 3.11 to 3.15 that is found, or on PYTHONS
+#   make fuzz-spirv   fuzz the SPIR-V reader and its edits under ASan for FUZZ_SECONDS
 #   make bench     time the workloads; ONLY="heat3d iir_filter" selects some
 #   make bench-page   time them all, and put the figures into docs/performance.md
 #   make docs      list in docs/supported.md what the compiler's tables hold
@@ -16,6 +17,7 @@
 
 BUILD ?= build
 JOBS ?= $(shell nproc)
+FUZZ_SECONDS ?= 60
 BIN := .venv/bin
 
 # This checkout's package, even where .venv/ belongs to another; and the workloads, for the benchmarks.
@@ -26,6 +28,7 @@ cpp_files = $(shell find src tests -name '*.cpp' -o -name '*.h')
 llvm_tool = $(or $(firstword $(foreach suffix,-22 -21 -20 -19,$(shell command -v $(1)$(suffix)))),$(1))
 
 .PHONY: build setup demo test test-cpp test-python test-pythons bench bench-page docs lint lint-cpp lint-python format clean
+.PHONY: fuzz-spirv
 .NOTPARALLEL:
 
 build: $(BUILD)/build.ninja
@@ -47,6 +50,18 @@ test-python: build
 
 test-pythons: $(BUILD)/develop.ready
 	BUILD=$(BUILD) JOBS=$(JOBS) scripts/test_pythons.sh -q tests/test_bytecode_*.py
+
+# The corpus is kept between runs, and an input that fails is written beside it.
+fuzz-spirv: $(BUILD)/fuzz/spirv
+	@mkdir -p $<-corpus
+	$< $<-corpus -max_total_time=$(FUZZ_SECONDS) -max_len=512 -artifact_prefix=$<-
+
+$(BUILD)/fuzz/spirv: tests/cpp/spirv_fuzzer.cpp $(wildcard src/spirv/*) $(BUILD)/fuzz.ready | $(BUILD)/build.ninja
+	@$(ninja) src/spirv/grammar_table.cpp
+	@mkdir -p $(@D)
+	$(call llvm_tool,clang++) -std=c++20 -O1 -gline-tables-only -Isrc -D_GLIBCXX_ASSERTIONS \
+	  -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
+	  $(filter %.cpp,$^) $(BUILD)/src/spirv/grammar_table.cpp -o $@
 
 bench: build $(BUILD)/bench.ready
 	@$(BIN)/python benchmarks/bench.py $(ONLY)
@@ -82,12 +97,12 @@ $(BUILD)/build.ninja: | $(BUILD)/develop.ready
 	cmake -S . -B $(BUILD) -G Ninja -DPython_EXECUTABLE="$$(realpath $(BIN))/python" \
 	  -DPLAIT_WARNINGS_AS_ERRORS=ON -DPLAIT_BUILD_TESTS=ON
 
-$(BUILD)/develop.ready $(BUILD)/lint.ready $(BUILD)/bench.ready: \
+$(BUILD)/develop.ready $(BUILD)/lint.ready $(BUILD)/bench.ready $(BUILD)/fuzz.ready: \
     $(BUILD)/%.ready: scripts/setup.sh pyproject.toml .venv/pyvenv.cfg
 	@scripts/setup.sh $*
 	@mkdir -p $(BUILD) && touch $@
 
-$(BUILD)/lint.ready $(BUILD)/bench.ready: | $(BUILD)/develop.ready
+$(BUILD)/lint.ready $(BUILD)/bench.ready $(BUILD)/fuzz.ready: | $(BUILD)/develop.ready
 
 # Made by scripts/setup.sh. While it is absent, the set-up counts as out of date.
 .venv/pyvenv.cfg:

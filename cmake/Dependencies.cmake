@@ -1,4 +1,5 @@
-# The libraries that Plait builds on, each as a target: plait::llvm, plait::sleef, plait::isl, plait::threads.
+# The libraries that Plait builds on, each as a target: plait::llvm, plait::sleef, plait::isl, plait::threads,
+# plait::spirv_headers.
 
 function(plait_require found name package)
   if(NOT found)
@@ -51,6 +52,11 @@ find_library(PLAIT_PTHREADPOOL_LIBRARY pthreadpool)
 plait_require("${PLAIT_PTHREADPOOL_LIBRARY}" pthreadpool libpthreadpool-dev)
 add_library(plait::threads INTERFACE IMPORTED)
 target_link_libraries(plait::threads INTERFACE "${PLAIT_PTHREADPOOL_LIBRARY}" Threads::Threads)
+
+find_path(PLAIT_SPIRV_HEADERS spirv/unified1/spirv.core.grammar.json)
+plait_require("${PLAIT_SPIRV_HEADERS}" "SPIRV-Headers with its grammar" spirv-headers)
+add_library(plait::spirv_headers INTERFACE IMPORTED)
+target_include_directories(plait::spirv_headers SYSTEM INTERFACE "${PLAIT_SPIRV_HEADERS}")
 
 find_package(Python 3.11 QUIET COMPONENTS Interpreter Development.Module NumPy)
 plait_require("${Python_FOUND}" "Python 3.11 or later with its headers and NumPy" python3-dev)

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs what is missing for one job, and says so:
 #
-#     scripts/setup.sh develop | lint | bench
+#     scripts/setup.sh develop | lint | bench | fuzz
 #
 # System packages come from apt on Debian and Ubuntu, and Python packages go into .venv/.
 # Elsewhere nothing is installed system-wide, and what is missing is named here or by CMake.
@@ -76,6 +76,7 @@ install_toolchain() {
   if has_apt; then
     local python packages=(g++ cmake ninja-build ccache lld)
     packages+=(libgtest-dev libisl-dev libpthreadpool-dev libsleef-dev libzstd-dev zlib1g-dev)
+    packages+=(spirv-headers spirv-tools glslang-tools)
     python=$("$PYTHON" -c 'import sys; print("python%d.%d" % sys.version_info[:2])')
     python_says 'importlib.util.find_spec("ensurepip")' || packages+=("$python-venv")
     python_says 'os.path.exists(sysconfig.get_path("include") + "/Python.h")' || packages+=("$python-dev")
@@ -124,5 +125,11 @@ case ${1:-} in
     pip_install lint
     ;;
   bench) pip_install bench ;;
-  *) fail "usage: scripts/setup.sh develop | lint | bench" ;;
+  fuzz)
+    if has_apt; then
+      apt_install_newest clang-%s
+      apt_install_newest libclang-rt-%s-dev
+    fi
+    ;;
+  *) fail "usage: scripts/setup.sh develop | lint | bench | fuzz" ;;
 esac

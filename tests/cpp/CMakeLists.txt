@@ -6,11 +6,16 @@ add_executable(plait_tests
   buffers_test.cpp
   executable_test.cpp
   ir_test.cpp
+  spirv_test.cpp
   threads_test.cpp
   undo_log_test.cpp
 )
-target_link_libraries(plait_tests PRIVATE plait_cpu plait_ir plait_runtime GTest::gtest_main ${CMAKE_DL_LIBS})
+target_link_libraries(plait_tests PRIVATE plait_cpu plait_ir plait_runtime plait_spirv GTest::gtest_main ${CMAKE_DL_LIBS})
 
 # NumPy's wheels carry their BLAS beside the package. Its tests are skipped under any other NumPy.
 file(GLOB numpy_blas "${Python_SITEARCH}/numpy.libs/libscipy_openblas*.so")
 set_source_files_properties(blas_test.cpp PROPERTIES COMPILE_DEFINITIONS "NUMPY_BLAS=\"${numpy_blas}\"")
+
+# `make fuzz-spirv` compiles this with Clang. It is listed here so that clang-tidy has a command for it.
+add_library(plait_spirv_fuzzer OBJECT EXCLUDE_FROM_ALL spirv_fuzzer.cpp)
+target_link_libraries(plait_spirv_fuzzer PRIVATE plait_spirv)

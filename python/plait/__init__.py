@@ -1,6 +1,6 @@
 """Plait compiles Python and NumPy functions into fused, vectorised, threaded machine code."""
 
-from plait import analysis
+from plait import analysis, spirv
 from plait._errors import CompilerBugWarning, FallbackWarning, UnsupportedError
 from plait._explain import explain
 from plait._jit import get_num_threads, jit, set_num_threads
@@ -15,5 +15,6 @@ __all__ = [
     "get_num_threads",
     "jit",
     "set_num_threads",
+    "spirv",
     "verify",
 ]

@@ -7,6 +7,7 @@
 #include "bindings/dispatcher.h"
 #include "bindings/loop_analysis.h"
 #include "bindings/source_analysis.h"
+#include "bindings/spirv.h"
 
 NB_MODULE(_core, module) {
   module.doc() = "Plait's compiler and runtime.";
@@ -16,4 +17,5 @@ NB_MODULE(_core, module) {
   plait::bindings::bind_bytecode_analysis(module);
   plait::bindings::bind_call_analysis(module);
   plait::bindings::bind_loop_analysis(module);
+  plait::bindings::bind_spirv(module);
 }

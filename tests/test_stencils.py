@@ -114,7 +114,9 @@ def test_a_test_for_convergence_shares_the_pass_of_its_stencil(total, old, new, 
     assert ["< 2," in nest.splitlines()[0] for nest in nests[-3:]] == [False, True, True]
     assert "divide" in nests[-3] or "0.5d" in nests[-3]
     check(function, GRID[:2], OTHER[:2], 3)
-    check(function, np.where(GRID == GRID[-1, 0], np.nan, GRID), OTHER, 1)
+    holed = GRID.copy()
+    holed[-1, 0] = np.nan
+    check(function, holed, OTHER, 1)
 
 
 def random_time_loop(seed):

@@ -473,3 +473,19 @@ def test_what_a_dead_container_holds_is_not_finalised_early():
     jitted = plait.jit(define(source, os=os, tempfile=tempfile))
 
     assert [jitted(np.ones(9)) for _ in range(2)] == [(True, 27)] * 2
+
+
+def test_a_bare_annotation_makes_a_name_local():
+    source = """\
+        def f(x):
+            total: float
+            def start():
+                nonlocal total
+                total = 2.0
+            start()
+            print(end="")
+            return x * total + 1
+        """
+    assert plait.jit(define(source))(3) == 7
+    with pytest.raises(UnboundLocalError):
+        plait.jit(define("def f(x):\n z: int\n print(end='')\n return x + z", z=1))(3)

@@ -68,6 +68,10 @@ def require_plain_globals(function: Any) -> None:
         raise Declined(f"the globals of {function.__qualname__}() are no plain dict")
 
 
+# Their objects are there to be changed by another thread, which compiled code would not see.
+_SHARED_BY_THREADS = ("asyncio", "concurrent", "multiprocessing", "queue", "threading")
+
+
 def describe(value: object) -> str:
     """What an input is, for saying that it is not compiled."""
     if type(value) is np.ndarray:
@@ -92,6 +96,11 @@ def classify(value: Any, is_plain_class: bool = False) -> tuple[str, str]:
         return ("module", value.__name__) if isinstance(value, type) else ("member", type(value).__name__)
     if isinstance(value, type) and issubclass(value, BaseException):
         return "exception", value.__qualname__
+    if (
+        isinstance(value, types.FunctionType)
+        and str(value.__module__).partition(".")[0] in _SHARED_BY_THREADS
+    ):
+        return "opaque", describe(value)
     if isinstance(value, types.FunctionType) and not is_known_by_name(value):
         return "function", value.__qualname__
     if is_plain_class and _is_users(value):

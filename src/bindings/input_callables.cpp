@@ -69,7 +69,7 @@ PyObject* receiver_of(PyObject* object) {
 bool Inputs::read_callable(PyObject* object, Context context, Form* form) {
   static PyTypeObject* partial_class = class_named("PARTIAL");
   static PyTypeObject* vectorize_class = class_named("VECTORIZE");
-  static const StandIns stand_ins;
+  static const StandIns& stand_ins = *new StandIns;
   object = stand_ins[object];
   if (PyFunction_Check(without_jit(object).ptr())) {
     read_function(object, form);

@@ -71,6 +71,7 @@ void Inputs::read_container(Kind kind, PyObject* object, Context context, Form* 
   if (container < 0) {
     container = containers_.add(object);
     tables_.push_back(stand_in_for(object));
+    first_lengths_.push_back(items_in(object));
     origin_numbers_.push_back(origin_for(object, context));
   }
   const int origin = origin_numbers_[container];

@@ -125,6 +125,7 @@ void Inputs::truncate(Mark mark) {
   if (origins_.empty()) return;
   containers_.truncate(mark.containers);
   tables_.truncate(mark.containers);
+  first_lengths_.truncate(mark.containers);
   origin_numbers_.truncate(mark.containers);
   origins_.truncate(mark.origins);
 

@@ -107,6 +107,10 @@ class Inputs {
   [[nodiscard]] static PyObject* object_behind(const runtime::Buffer* buffer);
   /// The tables of the objects that can change.
   [[nodiscard]] std::span<runtime::Buffer* const> tables() const { return tables_; }
+  /// How long one of those lists was when it was read.
+  [[nodiscard]] Py_ssize_t first_length(PyObject* list) const {
+    return first_lengths_[containers_.find(list)];
+  }
 
  private:
   /// It is passed at every step of every call, and so is laid out to fit two registers.
@@ -175,7 +179,8 @@ class Inputs {
   Roster functions_;
   Roster containers_;
   SmallVector<runtime::Buffer*, 8> tables_;  ///< Of each container.
-  SmallVector<int, 8> origin_numbers_;       ///< Of each container.
+  SmallVector<Py_ssize_t, 8> first_lengths_;
+  SmallVector<int, 8> origin_numbers_;  ///< Of each container.
   SmallVector<Origin, 8> origins_;
   std::vector<Fill> fills_;
 };

@@ -92,7 +92,11 @@ Jitted::Outcome Jitted::call(PyObject* function, std::span<PyObject* const> argu
   if (version == nullptr && versions_.size() >= kMaxSpecializedVersions) {
     version = find(function, arguments, inputs.emplace(false, containers_.policy(), call.heap));
   }
-  if (version == nullptr) version = add_version(function, arguments, *inputs);
+  if (version == nullptr) {
+    version = add_version(function, arguments, *inputs);
+    // Other threads have had time to change the objects that it has read and will write back.
+    if (version != nullptr && version->layout.changes_inputs) return this->call(function, arguments);
+  }
   if (version == nullptr) return take_shortcut(glance_at(function, arguments), {});
   if (version->executable != nullptr) return {.result = run(*version, *inputs, call)};
   return decline(*version, *inputs, glance_at(function, arguments));

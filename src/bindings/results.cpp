@@ -171,13 +171,25 @@ class Boxer {
     for (const nb::handle key : keys) object[key] = before[key];
   }
 
+  /// Whether a list of the caller's has only been appended to. Other threads may have done the same.
+  bool has_only_grown(const Buffer& table, PyObject* list) {
+    if (Inputs::object_behind(&table) == nullptr) return false;
+    const Py_ssize_t first_length = inputs_.first_length(list);
+    bool has_only_grown = true;
+    for_each_row(table, [&](std::int64_t position, const Form& /*form*/, const Slot* slots) {
+      has_only_grown &= position == 0 ? slots->integer >= first_length : position > first_length;
+    });
+    return has_only_grown;
+  }
+
   void copy_items(const Buffer& table, PyObject* list) {
+    const bool appends = has_only_grown(table, list);
     Py_ssize_t length = PyList_GET_SIZE(list);
     for_each_row(table, [&](std::int64_t position, const Form& form, const Slot* slots) {
       if (position == 0) {
         length = slots->integer;
-        succeed(PyList_SetSlice(list, length, PY_SSIZE_T_MAX, nullptr));
-      } else if (position <= std::min(length, PyList_GET_SIZE(list))) {
+        if (!appends) succeed(PyList_SetSlice(list, length, PY_SSIZE_T_MAX, nullptr));
+      } else if (!appends && position <= std::min(length, PyList_GET_SIZE(list))) {
         succeed(PyList_SetItem(list, position - 1, box(form, slots).release().ptr()));
       } else if (position <= length) {
         succeed(PyList_Append(list, box(form, slots).ptr()));

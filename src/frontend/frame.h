@@ -76,6 +76,8 @@ class Frame {
   void assign_each(const syntax::Exprs& targets, const Object& iterable);
   /// The variables that a statement assigns and that are live at some point.
   [[nodiscard]] Names assigned_and_live(StmtId statement, const syntax::LiveSet& live) const;
+  /// Whether an expression reads something that another thread could change.
+  [[nodiscard]] bool may_be_shared(syntax::NodeId node) const;
   [[nodiscard]] Object pack(const Names& names) const;
   void unpack(const Names& names, const Object& packed);
   [[noreturn]] void go_to(Destination destination);

@@ -2,6 +2,7 @@
 #include <type_traits>
 
 #include "frontend/frame.h"
+#include "ir/rewrite.h"
 #include "library/convert.h"
 #include "library/python/operators.h"
 #include "library/python/records.h"
@@ -27,6 +28,16 @@ bool is_brief_and_appends(const syntax::Tree& tree, const syntax::Block& body) {
     std::ranges::copy(children(tree, nodes[k]), std::back_inserter(nodes));
   }
   return appends && nodes.size() <= kMaxNodes;
+}
+
+/// Whether a test that can pass uses no variable of its loop, whose first has the id `first_in_loop`.
+bool is_always_the_same(ir::Value outcome, int first_in_loop, const ir::Function& function) {
+  bool is_same = !outcome.equals(0);
+  ir::walk({&outcome, 1}, [&](ir::Value part) {
+    const bool is_new = part.is(ir::Op::Variable) && part->id >= first_in_loop;
+    return is_same &= !is_new || contains(function.parameters, part);
+  });
+  return is_same;
 }
 
 }  // namespace
@@ -137,13 +148,36 @@ void Frame::build_loop(StmtId id, ir::Value trips, const std::function<void(Dest
   unpack(carried, b_.loop(trips, pack(carried), translation_.widening(), body));
 }
 
+bool Frame::may_be_shared(syntax::NodeId node) const {
+  const syntax::Expr& expression = tree_[std::get<ExprId>(node)];
+  if (const auto* name = expression.as<syntax::Name>()) {
+    return !code_.locals.contains(name->id) || code_.captured.contains(name->id);
+  }
+  return expression.is<syntax::Attribute>() || expression.is<syntax::Subscript>() ||
+         std::ranges::any_of(children(tree_, node), [&](syntax::NodeId part) { return may_be_shared(part); });
+}
+
 void Frame::execute(StmtId id, const syntax::While& statement) {
+  const int first_in_loop = b_.pool().size();
+  ir::Value outcome;
+  // Objects are read when a call begins, so the loop would never see another thread change one.
+  const auto refuse_if_waiting = [&] {
+    if (outcome && is_always_the_same(outcome, first_in_loop, b_.writer().function()) &&
+        may_be_shared(statement.test)) {
+      refuse("nothing in this loop changes its test, so it may be waiting for another thread");
+    }
+  };
   merging(assigned_and_live(id, code_.liveness.live_out(id)), [&](Destination after) {
     const auto loop_until = [&](Destination done) {
-      build_loop(id, {}, [&](Destination head, ir::Value /*counter*/) {
-        go_to_unless(test(statement.test), done);
-        run_trip(statement.body, {after, head});
-      });
+      try {
+        build_loop(id, {}, [&](Destination head, ir::Value /*counter*/) {
+          go_to_unless(outcome = test(statement.test), done);
+          run_trip(statement.body, {after, head});
+        });
+      } catch (const graph::PathEnded&) {
+        refuse_if_waiting();
+        throw;
+      }
     };
     if (statement.orelse.empty()) return loop_until(after);
     merging(assigned_and_live(id, code_.liveness.live_in(statement.orelse.front())), loop_until);

@@ -145,6 +145,10 @@ def make_movable(body: Block, receiver: str | None) -> tuple[Block, set[str]]:
                 node.args = [placed(load(name), node) for name in ("__class__", receiver)]
 
     def undeclare(node: ast.AST) -> ast.AST | None:
+        if isinstance(node, ast.AnnAssign) and node.value is None and isinstance(node.target, ast.Name):
+            # It still has to make the name local.
+            never = ast.If(ast.Constant(False), [ast.Assign([node.target], ast.Constant(None))], [])
+            return placed(never, node)
         return placed(ast.Pass(), node) if isinstance(node, ast.Global | ast.Nonlocal) else None
 
     replace_statements(body, undeclare)

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import gc
+import inspect
 import io
 import logging
 import os
@@ -313,7 +314,7 @@ def test_a_coroutine_is_compiled_between_its_awaits():
 
     assert np.array_equal(asyncio.run(jitted(X)), asyncio.run(function(X)))
     assert kernel_lines(plait.explain(lambda: asyncio.run(jitted(X))).to_dict()) == [[2], [4]]
-    assert asyncio.iscoroutinefunction(jitted)
+    assert inspect.iscoroutinefunction(jitted)
 
 
 @pytest.mark.parametrize("failing", ["x[99] * x", "helper(x)", "int('x')"])

@@ -33,13 +33,13 @@ bytecode::Dialect read_dialect() {
   bytecode::Dialect dialect{nb::cast<int>(version[0]), nb::cast<int>(version[1])};
   if (!dialect.is_known()) return dialect;
   const nb::module_ opcode = nb::module_::import_("opcode");
-  // A list by number before 3.13, and then a dict by name.
+  // A list by number before 3.13, and then a mapping by name.
   const nb::object caches = nb::getattr(opcode, "_inline_cache_entries", nb::dict());
   for (std::size_t number = 0; number < dialect.opcode_names.size(); ++number) {
     const nb::object name = opcode.attr("opname")[number];
     dialect.opcode_names[number] = text_of(name);
     dialect.cache_entries[number] =
-        nb::cast<int>(nb::isinstance<nb::dict>(caches) ? caches.attr("get")(name, 0) : caches[number]);
+        nb::cast<int>(nb::isinstance<nb::list>(caches) ? caches[number] : caches.attr("get")(name, 0));
   }
   for (const nb::handle value : nb::getattr(opcode, "_common_constants", nb::list())) {
     dialect.common_constants.push_back(PyCallable_Check(value.ptr()) != 0

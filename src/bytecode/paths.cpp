@@ -88,7 +88,7 @@ class PathFinder {
       State state = state_on(way);
       auto group =
           std::ranges::find_if(groups, [&](const auto& known) { return known.first.stack == state.stack; });
-      if (group == groups.end()) group = groups.insert(group, {std::move(state), {}});
+      if (group == groups.end()) group = groups.emplace(group, std::move(state), std::vector<Way>());
       group->second.push_back(way);
     }
     if (groups.size() > (step().is_loop_head ? 1 : kMaxPaths)) reject(step().position.line);

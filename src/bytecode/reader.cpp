@@ -68,7 +68,7 @@ syntax::Parameters FunctionReader::read_parameters(const Closure& closure, std::
   for (int k = 0; k < keyword_only; ++k) declare(positional + k, ParameterKind::KeywordOnly);
   if (has_keywords) declare(positional + keyword_only + int{has_args}, ParameterKind::VarKeyword);
 
-  const auto display = [&]<class Node>(std::optional<ExprId> id, Node absent) {
+  const auto display = [&]<class Node>(std::optional<ExprId> id, const Node& absent) {
     if (id && !draft_[*id].is<Node>()) decline("a function that no definition makes", closure.position.line);
     return id ? *draft_[*id].as<Node>() : absent;
   };

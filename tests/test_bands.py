@@ -123,3 +123,15 @@ def test_the_bits_are_the_same_for_any_number_of_threads():
 
 def test_a_part_of_a_complex_array_is_written():
     assert launches("def f(z):\n z.real -= z.imag.mean(axis=1, keepdims=True)", X + 1j * X[::-1]) == 1
+
+
+def test_steps_that_keep_to_their_rows_are_one_band() -> None:
+    source = """
+        def f(a, steps):
+            for _ in range(steps):
+                b = a.copy()
+                for k in range(1, a.shape[1]):
+                    b[:, k] += b[:, k - 1] / 9
+                a[:] = b
+        """
+    assert launches(source, X, 5) == 1

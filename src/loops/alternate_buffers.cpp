@@ -66,6 +66,7 @@ class Alternation {
     find_staging(temporaries);
     find_snapshot(temporaries);
     if (!staging_ && !snapshot_) return false;
+    if (!any_within(loop_.body, [&](const auto& it) { return reads_other_points(it); })) return false;
     find_exits();
     return exits_.size() <= kMaxExits && !any_within(loop_.body, [&](const auto& it) { return exposes(it); });
   }
@@ -149,6 +150,18 @@ class Alternation {
       writes += std::ranges::count(targets_of(statement), write.array);
     });
     return copied && copied->is_whole() && writes == 1;
+  }
+
+  [[nodiscard]] bool reads_other_points(const Statement& statement) const {
+    const Values indices = indices_of(statement);
+    const auto is_elsewhere = [&](Value read) {
+      Values moving = in_order(concatenate({}, subscripts_of(read)), window_.order());
+      std::erase_if(moving, [](Value subscript) { return subscript->indices.empty(); });
+      return indices.empty() || moving != indices;
+    };
+    return std::ranges::any_of(reads_in(uses_of(statement)), [&](Value read) {
+      return (read[0] == array_ || read[0] == snapshot_) && is_elsewhere(read);
+    });
   }
 
   void find_exits() {

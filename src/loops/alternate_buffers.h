@@ -11,7 +11,9 @@ namespace plait::loops {
 /// Requires: the loops form, merged and without dead code, before references are counted.
 /// Ensures:  the array is in its own memory whenever the loop is left, by an error too.
 /// Declines: an array that is neither a parameter nor allocated; one that the loop may also reach by another
-///           name, or uses for more than its elements; and a loop with many ways out.
+///           name, or uses for more than its elements; and a loop with many ways out. Also one
+///           that is read only point by point, since `band_rows` can then keep its rows in cache for all the
+///           trips.
 void alternate_buffers(ir::Function& function);
 
 }  // namespace plait::loops

@@ -9,7 +9,7 @@
 #include "ir/arithmetic.h"
 #include "ir/traverse.h"
 #include "ir/writer.h"
-#include "loops/precondition.h"
+#include "loops/survey.h"
 #include "loops/window.h"
 
 namespace plait::loops {
@@ -120,7 +120,7 @@ class Alternation {
     if (!read.is(Op::Element) || !std::ranges::is_permutation(subscripts_of(read), indices)) return;
     const Allocate* made = temporary(read[0]);
     if (made == nullptr || made->zeroed || made->shape != extents_of(subscripts_of(read))) return;
-    const auto uses_it = [&](const Statement& statement) { return mentions(statement, read[0]); };
+    const auto uses_it = [&](const Statement& statement) { return mentions(statement, {read[0]}); };
     if (writes_to(*update_, read[0]) || any_within({std::next(update_), loop_.body.end()}, uses_it)) return;
     // It is written before the checks that follow its allocation have passed.
     const auto window = Window::of(*update_->as<Nest>(), write_, shape_, temporaries.at(read[0]));
@@ -178,7 +178,7 @@ class Alternation {
       const auto* jump = statement.as<Jump>();
       const bool leaves = statement.as<Leave>() != nullptr ||
                           (statement.as<Check>() != nullptr && !early.contains(&statement));
-      const bool shows_it = leaves && (aliases_.may_be_visible(array_) || mentions(statement, array_));
+      const bool shows_it = leaves && (aliases_.may_be_visible(array_) || mentions(statement, {array_}));
       if (shows_it || (jump != nullptr && !labels.contains(jump->label))) exits_.insert(&statement);
     });
   }
@@ -280,16 +280,12 @@ class Alternation {
 
 class Alternator {
  public:
-  explicit Alternator(Function& function) : writer_(function), aliases_(function) {
-    for (const Value parameter : function.parameters) {
-      if (parameter->type.rank > 0) shapes_[parameter] = shape_of_parameter(function, parameter);
-    }
-  }
+  explicit Alternator(Function& function)
+      : writer_(function), aliases_(function), shapes_(known_shapes(function)) {}
 
   void alternate_within(Block& block, Facts facts) {
     for (auto statement = block.begin(); statement != block.end(); ++statement) {
       if (const auto* check = statement->as<Check>()) facts.assume(check->condition);
-      if (const auto* allocate = statement->as<Allocate>()) shapes_[allocate->result] = allocate->shape;
       for (Block* inner : blocks_of(*statement)) alternate_within(*inner, facts);
       while (statement->as<Loop>() != nullptr && alternate_one(block, statement, facts)) {
       }

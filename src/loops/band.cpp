@@ -3,6 +3,7 @@
 #include "ir/arithmetic.h"
 #include "ir/traverse.h"
 #include "loops/precondition.h"
+#include "loops/survey.h"
 
 namespace plait::loops {
 namespace {

@@ -4,6 +4,7 @@
 #include "loops/band.h"
 #include "loops/precondition.h"
 #include "loops/share_work.h"
+#include "loops/survey.h"
 
 namespace plait::loops {
 namespace {
@@ -163,9 +164,10 @@ class Bander {
 
 void band_rows(Function& function, Tasks& tasks) {
   Context context{function, tasks, Aliases(function)};
+  const ValueMap<Values> known = known_shapes(function);
   std::vector<Values> shapes;
   for (const Value parameter : function.parameters) {
-    if (parameter->type.rank > 0) shapes.push_back(shape_of_parameter(function, parameter));
+    if (parameter->type.rank > 0) shapes.push_back(known.at(parameter));
   }
   Bander(context, function.body, {}, std::move(shapes)).run();
 }

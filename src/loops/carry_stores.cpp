@@ -6,6 +6,7 @@
 #include "ir/writer.h"
 #include "loops/passes.h"
 #include "loops/precondition.h"
+#include "loops/survey.h"
 
 namespace plait::loops {
 namespace {

@@ -3,6 +3,7 @@
 #include "ir/traverse.h"
 #include "loops/dependence.h"
 #include "loops/passes.h"
+#include "loops/survey.h"
 
 namespace plait::loops {
 namespace {
@@ -45,18 +46,9 @@ std::optional<Statement> as_one_nest(const Loop& loop, const Aliases& aliases) {
   rewrite_uses(moved, move_in);
   Nest& nest = *moved.as<Nest>();
 
-  const Values uses = uses_of(moved);
-  bool rectangular = true;
-  walk(uses, [&](Value part) {
-    const bool is_fixed =
-        part.is(Op::Index) || part.is(Op::Speculate) || part.is(Op::Stretch) || part->type.is_array();
-    const std::span fixed = std::span(part->operands).subspan(part.is(Op::Stretch) ? 1 : 0);
-    if (is_fixed) {
-      rectangular &= std::ranges::none_of(fixed, [&](Value x) { return x->reads || depends_on(x, trip); });
-    }
-    return rectangular;
-  });
-  if (!rectangular || !stays_on_its_points(nest, trip, aliases)) return std::nullopt;
+  const auto is_invariant = [&](Value value) { return !value->reads && !depends_on(value, trip); };
+  if (!is_rectangular(uses_of(moved), is_invariant) || !stays_on_its_points(nest, trip, aliases))
+    return std::nullopt;
 
   // The innermost index stays so, to be vectorised; one that is further out moves outside the trips.
   nest.indices.insert(nest.indices.begin() + (nest.indices.size() > 1 ? 1 : 0), trip);

@@ -6,6 +6,7 @@
 #include "ir/traverse.h"
 #include "loops/dependence.h"
 #include "loops/passes.h"
+#include "loops/survey.h"
 
 namespace plait::loops {
 namespace {
@@ -35,16 +36,6 @@ Values computed_by(const Statement& statement) {
     values = concatenate(concatenate(values, write.subscripts), {&write.value, 1});
   }
   return values;
-}
-
-bool mentions(std::span<const Value> values, const Values& variables) {
-  bool found = false;
-  if (!variables.empty()) walk(values, [&](Value value) { return !(found |= contains(variables, value)); });
-  return found;
-}
-
-bool mentions(const Statement& statement, const Values& variables) {
-  return !variables.empty() && mentions(uses_of(statement), variables);
 }
 
 /// Itself and those within it.

@@ -149,21 +149,4 @@ Value Precondition::bound_of_atom(Value atom, End end) {
   return !divides || atom[1].integer().value_or(0) > 0 ? apply(atom->op, {a, b}) : Value();
 }
 
-ValueSet defined_within(const Statement& statement) {
-  ValueSet defined;
-  const auto note = [&](const Statement& inner) {
-    for (const Value result : results_of(inner)) defined.insert(result);
-    if (const auto* loop = inner.as<Loop>(); loop != nullptr && loop->counter) defined.insert(loop->counter);
-  };
-  note(statement);
-  for (const Block* block : blocks_of(statement)) for_each_statement(*block, note);
-  return defined;
-}
-
-Values shape_of_parameter(const Function& function, Value array) {
-  // An array is passed as its memory, its identity and its extents.
-  const auto extents = std::ranges::find(function.parameters, array) + 2;
-  return {extents, extents + array->type.rank};
-}
-
 }  // namespace plait::loops

@@ -49,10 +49,4 @@ class Precondition {
   int budget_ = 0;
 };
 
-/// The counters and the variables that a statement and those within it define.
-ir::ValueSet defined_within(const ir::Statement& statement);
-
-/// Requires: the function is an entry, and not a task.
-ir::Values shape_of_parameter(const ir::Function& function, ir::Value array);
-
 }  // namespace plait::loops

@@ -5,6 +5,7 @@
 #include "ir/writer.h"
 #include "loops/flatten_trip.h"
 #include "loops/passes.h"
+#include "loops/survey.h"
 
 namespace plait::loops {
 namespace {
@@ -18,24 +19,6 @@ constexpr int kMostWastedCalls = 2;
 /// A Python int that starts within the first of these and goes by steps within the second never overflows.
 constexpr Wide kLargestStart = Wide{1} << 61;
 constexpr Wide kLargestStep = 1 << 12;
-
-bool mentions(Value value, const Values& variables) {
-  bool found = false;
-  walk({&value, 1}, [&](Value part) { return !(found |= contains(variables, part)); });
-  return found;
-}
-
-/// The extents of the arrays that are passed in or allocated.
-ValueMap<Values> known_shapes(const Function& function) {
-  ValueMap<Values> shapes;
-  for (const Value parameter : function.parameters) {
-    if (parameter->type.rank > 0) shapes[parameter] = shape_of_parameter(function, parameter);
-  }
-  for_each_statement(function.body, [&](const Statement& statement) {
-    if (const auto* allocate = statement.as<Allocate>()) shapes[allocate->result] = allocate->shape;
-  });
-  return shapes;
-}
 
 /// Decides whether the trips of a flattened loop may run in any order, and writes the nest that does so.
 class Raising {
@@ -53,8 +36,10 @@ class Raising {
   bool is_possible() {
     Value points = pool_.real(1);
     for (const Value index : trip_.indices) points = points * cast(max(index[0], 0), DType::Float64);
-    return find_totals() && (!trip_.stores.empty() || !nest_.totals.empty()) && is_rectangular() &&
-           wastes_little() && can_check_first() && can_access_everywhere() && has_no_dependence() &&
+    const auto is_invariant = [&](Value value) { return precondition_.is_invariant(value); };
+    return find_totals() && (!trip_.stores.empty() || !nest_.totals.empty()) &&
+           is_rectangular(expressions(), is_invariant) && wastes_little() && can_check_first() &&
+           can_access_everywhere() && has_no_dependence() &&
            precondition_.ensure((points >= kFewestPoints) & (points <= static_cast<double>(kMaxExtent)));
   }
 
@@ -95,21 +80,22 @@ class Raising {
       finals_.push_back(loop_.initial[k] + nest_.results.emplace_back(pool_.variable(state->type)));
       std::erase_if(trip_.checks, [&](Value check) { return is_vain_overflow_check(check, k); });
     }
-    const auto uses_state = [&](Value value) { return mentions(value, loop_.state); };
-    return std::ranges::none_of(expressions(), uses_state);
+    return !mentions(expressions(), loop_.state);
   }
+
+  [[nodiscard]] bool uses_state(Value value) const { return mentions({&value, 1}, loop_.state); }
 
   /// The term that `value` adds to `state`, if that is all that it does with the state.
   [[nodiscard]] Value added_to(Value state, Value value) const {
     if (value == state) return like(state, 0);
-    if (value.is(Op::Select) && !mentions(value[0], loop_.state)) {
+    if (value.is(Op::Select) && !uses_state(value[0])) {
       const Value a = added_to(state, value[1]);
       const Value b = a ? added_to(state, value[2]) : a;
       return b ? select(value[0], a, b) : b;
     }
     if (!value.is(Op::Add) && !value.is(Op::Subtract)) return {};
-    const std::size_t side = value.is(Op::Add) && mentions(value[1], loop_.state) ? 1 : 0;
-    const Value rest = mentions(value[1 - side], loop_.state) ? Value() : added_to(state, value[side]);
+    const std::size_t side = value.is(Op::Add) && uses_state(value[1]) ? 1 : 0;
+    const Value rest = uses_state(value[1 - side]) ? Value() : added_to(state, value[side]);
     return rest ? apply(value->op, {rest, value[1 - side]}) : rest;
   }
 
@@ -136,20 +122,6 @@ class Raising {
       all = concatenate(concatenate(std::move(all), write.subscripts), {&write.value, 1});
     }
     return all;
-  }
-
-  /// A kernel is compiled for extents, strides and broadcasts that are the same at every point.
-  bool is_rectangular() {
-    bool rectangular = true;
-    walk(expressions(), [&](Value part) {
-      const bool is_fixed =
-          part.is(Op::Index) || part.is(Op::Speculate) || part.is(Op::Stretch) || part->type.is_array();
-      const auto fixed = std::span(part->operands).subspan(part.is(Op::Stretch) ? 1 : 0);
-      rectangular &=
-          !is_fixed || std::ranges::all_of(fixed, [&](Value x) { return precondition_.is_invariant(x); });
-      return rectangular;
-    });
-    return rectangular;
   }
 
   /// The nest computes both sides of each choice at every point, however seldom the loop took one.

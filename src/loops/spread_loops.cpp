@@ -7,6 +7,7 @@
 #include "loops/dependence.h"
 #include "loops/precondition.h"
 #include "loops/share_work.h"
+#include "loops/survey.h"
 
 namespace plait::loops {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "ir/print.h"
 #include "ir/traverse.h"
-#include "loops/precondition.h"
+#include "loops/survey.h"
 #include "support/text.h"
 
 namespace plait::loops {

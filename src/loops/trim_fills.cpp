@@ -5,6 +5,7 @@
 #include "ir/aliases.h"
 #include "ir/traverse.h"
 #include "loops/dependence.h"
+#include "loops/survey.h"
 #include "loops/window.h"
 
 namespace plait::loops {
@@ -44,7 +45,7 @@ class Trimmer {
 
     const Values inputs = arrays_in({&fill.value, 1});
     auto next = std::next(filling);
-    for (int distance = 0; next != block.end() && !mentions(*next, fill.array); ++next, ++distance) {
+    for (int distance = 0; next != block.end() && !mentions(*next, {fill.array}); ++next, ++distance) {
       if (distance == kLookahead || !can_wait_for(*next, inputs)) return;
       if (const auto* check = next->as<Check>()) facts.assume(check->condition);
     }

@@ -77,8 +77,4 @@ std::vector<Window::Region> Window::rim() const {
   return regions;
 }
 
-bool mentions(const Statement& statement, Value array) {
-  return contains(arrays_in(uses_of(statement)), array);
-}
-
 }  // namespace plait::loops

@@ -39,7 +39,4 @@ class Window {
   ir::AxisOrder order_;
 };
 
-/// Whether the statement itself uses the array, or a view of it.
-bool mentions(const ir::Statement& statement, ir::Value array);
-
 }  // namespace plait::loops

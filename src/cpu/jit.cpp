@@ -123,9 +123,9 @@ const Target& Target::host() {
     };
     if (has("+avx512f,+avx512vl,+avx512bw,+avx512dq") &&
         dlsym(RTLD_DEFAULT, "Sleef_expd8_u10avx512f") != nullptr) {
-      return Target{32, 64, "avx512f"};
+      return Target{32, 64, "avx512f", "_ZGVeN"};
     }
-    return has("+avx2,+fma") ? Target{32, 32, "avx2"} : Target{};
+    return has("+avx2,+fma") ? Target{32, 32, "avx2", "_ZGVdN"} : Target{};
   }();
   return target;
 }

@@ -26,25 +26,29 @@ bool overflows_early(ir::Value call) {
          (function == ir::MathFunction::Exp && call.dtype() == DType::Float64);
 }
 
-/// Whether glibc's vector routine is within 2.5 ULP, and is exact where the result is a round number, as in
-/// `2.0 ** k`. These are 1.3 to 8 times as fast as SLEEF's.
+/// Whether glibc's vector routine is within 2.5 ULP, is exact where the result is a round number, as in
+/// `2.0 ** k`, and is faster than SLEEF's or covers more of the range.
 bool is_better_in_glibc(MathFunction function, DType dtype) {
   using enum MathFunction;
-  constexpr MathFunction kAlways[] = {Pow, Sinh, Cosh, Tanh, Asinh, Atan, Erf};
-  return std::ranges::count(kAlways, function) > 0 || (function == Log && dtype == DType::Float64);
+  constexpr MathFunction kAlways[] = {Pow, Log1p, Sinh, Cosh, Tanh, Asinh, Atan, Erf};
+  return std::ranges::count(kAlways, function) > 0 ||
+         (function == Log && dtype == DType::Float64 && Target::host().math_bytes == 32);
 }
 
-std::string vector_routine(ir::Value call, int lanes) {
+/// Takes vectors of `Target::math_bytes`. Empty if there is none that is good enough.
+std::string vector_routine(ir::Value call) {
   const auto function = static_cast<MathFunction>(call->payload);
+  const Target& target = Target::host();
+  const int lanes = target.math_bytes / size_of(call.dtype());
   const bool is_single = call.dtype() == DType::Float32;
-  const std::string& suffix = Target::host().sleef_suffix;
-  if (suffix == "avx2" && is_better_in_glibc(function, call.dtype())) {
-    std::string name = cat("_ZGVdN", lanes, std::string(call->operands.size(), 'v'), "_", info(function).name,
-                           is_single ? "f" : "");
+  if (!target.glibc_prefix.empty() && is_better_in_glibc(function, call.dtype())) {
+    std::string name = cat(target.glibc_prefix, lanes, std::string(call->operands.size(), 'v'), "_",
+                           info(function).name, is_single ? "f" : "");
     // Most came with glibc 2.35.
     if (dlsym(RTLD_DEFAULT, name.c_str()) != nullptr) return name;
   }
-  return cat("Sleef_", info(function).name, is_single ? "f" : "d", lanes, "_u10", suffix);
+  if (!info(function).vectorized) return {};
+  return cat("Sleef_", info(function).name, is_single ? "f" : "d", lanes, "_u10", target.sleef_suffix);
 }
 
 }  // namespace
@@ -57,7 +61,7 @@ Parts ValueEmitter::call_math(ir::Value value) {
     return confirm_extremes(
         value, parts(complex(times(MathFunction::Cos), times(MathFunction::Sin)), value->type.lanes));
   }
-  if (!vector_math_ || !is_float(value.dtype()) || !info(function).vectorized) return call_by_lanes(value);
+  if (!vector_math_ || !is_float(value.dtype()) || vector_routine(value).empty()) return call_by_lanes(value);
   llvm::Value* vector = call_on_vectors(value);
   return overflows_early(value) ? confirm_extremes(value, {vector}) : Parts{vector};
 }
@@ -91,7 +95,7 @@ llvm::Value* ValueEmitter::call_on_vectors(ir::Value value) {
   const Target& target = Target::host();
   const int lanes = value->type.lanes;
   const int native = target.math_bytes / size_of(value.dtype());
-  const std::string name = vector_routine(value, native);
+  const std::string name = vector_routine(value);
   llvm::SmallVector<llvm::Value*> results;
   for (int first = 0; first < lanes; first += native) {
     llvm::SmallVector<int> mask;

@@ -12,6 +12,8 @@ struct Target {
   int math_bytes = 16;
   /// Ends the names of SLEEF's routines. Without one, each call goes through a dispatcher.
   std::string sleef_suffix;
+  /// Starts the names of glibc's vector routines, if any are used.
+  std::string glibc_prefix;
 
   static const Target& host();
 };

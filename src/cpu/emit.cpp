@@ -7,7 +7,7 @@
 #include "cpu/frame_arrays.h"
 #include "ir/traverse.h"
 #include "loops/save_overwritten.h"
-#include "loops/task.h"
+#include "loops/tasks/task.h"
 #include "runtime/call.h"
 #include "support/error.h"
 

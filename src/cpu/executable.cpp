@@ -7,8 +7,8 @@
 #include "ir/print.h"
 #include "ir/traverse.h"
 #include "ir/verify.h"
-#include "loops/task.h"
-#include "loops/vector_plan.h"
+#include "loops/kernels/vector_plan.h"
+#include "loops/tasks/task.h"
 #include "runtime/spread.h"
 #include "support/error.h"
 

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "cpu/jit.h"
-#include "loops/kernel.h"
+#include "loops/kernels/kernel.h"
 #include "runtime/call.h"
 
 namespace plait::cpu {

@@ -70,7 +70,7 @@ enum class Op : std::uint8_t {
   // Vectors. An operation on operands with different lane counts repeats the scalar ones.
   Lanes,    ///< 0, 1, 2...
   AnyLane,  ///< Whether a vector of bools has a true lane.
-  Pack,     ///< (one scalar a lane...)
+  Pack,     ///< (one scalar a lane...), or vectors, from which it takes a lane each in turn.
   Slice,    ///< (vector, first lane, step): as many lanes as the result has.
 };
 

@@ -57,7 +57,7 @@ struct KernelSite {
   }
 };
 
-/// A loop whose trips may run at once, as a function of its own: see loops/spread_loops.h.
+/// Trips or rows that threads share, as a function of their own: see loops/tasks/task.h.
 struct TaskSite {
   int slots;  ///< That its arguments take.
   /// Compiles it at first need. Whether the trips have all ended well. May be called from any thread.

@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "ir/arithmetic.h"
-#include "loops/task.h"
+#include "loops/tasks/task.h"
 #include "support/error.h"
 
 namespace plait::cpu {

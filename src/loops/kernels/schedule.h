@@ -3,9 +3,9 @@
 #include <vector>
 
 #include "ir/writer.h"
-#include "loops/recurrences.h"
-#include "loops/skipping.h"
-#include "loops/sweep.h"
+#include "loops/kernels/recurrences.h"
+#include "loops/kernels/skipping.h"
+#include "loops/kernels/sweep.h"
 
 namespace plait::loops {
 

@@ -1,10 +1,10 @@
-#include "loops/recurrences.h"
+#include "loops/kernels/recurrences.h"
 
 #include <algorithm>
 #include <utility>
 
 #include "ir/arithmetic.h"
-#include "loops/vector_plan.h"
+#include "loops/kernels/vector_plan.h"
 
 namespace plait::loops {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "loops/sweep.h"
+#include "loops/kernels/sweep.h"
 
 namespace plait::loops {
 

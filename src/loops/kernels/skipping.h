@@ -1,7 +1,7 @@
 // Passing over the points that a mask leaves out. Masks tend to come in runs, so whole vectors have none.
 #pragma once
 
-#include "loops/sweep.h"
+#include "loops/kernels/sweep.h"
 
 namespace plait::loops {
 

@@ -1,12 +1,12 @@
-#include "loops/schedule.h"
+#include "loops/kernels/schedule.h"
 
 #include <algorithm>
 #include <bit>
 
 #include "ir/arithmetic.h"
-#include "loops/lanes.h"
-#include "loops/stop_searches.h"
-#include "loops/vector_plan.h"
+#include "loops/kernels/lanes.h"
+#include "loops/kernels/stop_searches.h"
+#include "loops/kernels/vector_plan.h"
 #include "support/restore.h"
 
 namespace plait::loops {

@@ -1,4 +1,4 @@
-#include "loops/strides.h"
+#include "loops/kernels/strides.h"
 
 #include <algorithm>
 

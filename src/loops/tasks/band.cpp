@@ -1,4 +1,4 @@
-#include "loops/band.h"
+#include "loops/tasks/band.h"
 
 #include "ir/arithmetic.h"
 #include "ir/traverse.h"

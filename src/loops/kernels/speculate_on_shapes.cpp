@@ -1,9 +1,9 @@
-#include "loops/speculate_on_shapes.h"
+#include "loops/kernels/speculate_on_shapes.h"
 
 #include <algorithm>
 
 #include "ir/arithmetic.h"
-#include "loops/vector_plan.h"
+#include "loops/kernels/vector_plan.h"
 
 namespace plait::loops {
 namespace {

@@ -1,9 +1,9 @@
-#include "loops/skipping.h"
+#include "loops/kernels/skipping.h"
 
 #include <algorithm>
 
-#include "loops/strides.h"
-#include "loops/vector_plan.h"
+#include "loops/kernels/strides.h"
+#include "loops/kernels/vector_plan.h"
 
 namespace plait::loops {
 namespace {

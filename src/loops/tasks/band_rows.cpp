@@ -1,10 +1,10 @@
 #include <algorithm>
 
 #include "ir/traverse.h"
-#include "loops/band.h"
 #include "loops/precondition.h"
-#include "loops/share_work.h"
 #include "loops/survey.h"
+#include "loops/tasks/band.h"
+#include "loops/tasks/share_work.h"
 
 namespace plait::loops {
 namespace {

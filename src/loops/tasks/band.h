@@ -8,7 +8,7 @@
 
 #include "ir/facts.h"
 #include "loops/dependence.h"
-#include "loops/task.h"
+#include "loops/tasks/task.h"
 
 namespace plait::loops {
 

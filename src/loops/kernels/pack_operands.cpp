@@ -1,11 +1,11 @@
-#include "loops/pack_operands.h"
+#include "loops/kernels/pack_operands.h"
 
 #include <algorithm>
 
 #include "ir/arithmetic.h"
 #include "ir/traverse.h"
 #include "ir/writer.h"
-#include "loops/addresses.h"
+#include "loops/kernels/addresses.h"
 
 namespace plait::loops {
 namespace {

@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "loops/strides.h"
-#include "loops/sweep.h"
+#include "loops/kernels/strides.h"
+#include "loops/kernels/sweep.h"
 
 namespace plait::loops {
 

@@ -1,4 +1,4 @@
-#include "loops/sweep.h"
+#include "loops/kernels/sweep.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "loops/stop_searches.h"
+#include "loops/kernels/stop_searches.h"
 
 #include <algorithm>
 

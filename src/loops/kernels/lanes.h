@@ -3,7 +3,7 @@
 
 #include "ir/accumulator.h"
 #include "ir/writer.h"
-#include "loops/sweep.h"
+#include "loops/kernels/sweep.h"
 
 namespace plait::loops {
 

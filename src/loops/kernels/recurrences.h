@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "loops/sweep.h"
+#include "loops/kernels/sweep.h"
 
 namespace plait::loops {
 

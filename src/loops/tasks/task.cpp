@@ -1,4 +1,4 @@
-#include "loops/task.h"
+#include "loops/tasks/task.h"
 
 #include <algorithm>
 

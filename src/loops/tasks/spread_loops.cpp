@@ -6,8 +6,8 @@
 #include "ir/traverse.h"
 #include "loops/dependence.h"
 #include "loops/precondition.h"
-#include "loops/share_work.h"
 #include "loops/survey.h"
+#include "loops/tasks/share_work.h"
 
 namespace plait::loops {
 namespace {

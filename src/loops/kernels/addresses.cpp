@@ -1,8 +1,8 @@
-#include "loops/addresses.h"
+#include "loops/kernels/addresses.h"
 
 #include "ir/arithmetic.h"
 #include "ir/traverse.h"
-#include "loops/strides.h"
+#include "loops/kernels/strides.h"
 
 namespace plait::loops {
 

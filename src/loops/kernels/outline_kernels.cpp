@@ -4,13 +4,13 @@
 #include "ir/arithmetic.h"
 #include "ir/linear.h"
 #include "ir/traverse.h"
-#include "loops/addresses.h"
 #include "loops/dependence.h"
-#include "loops/kernel.h"
-#include "loops/schedule.h"
-#include "loops/speculate_on_shapes.h"
-#include "loops/stream_reductions.h"
-#include "loops/vector_plan.h"
+#include "loops/kernels/addresses.h"
+#include "loops/kernels/kernel.h"
+#include "loops/kernels/schedule.h"
+#include "loops/kernels/speculate_on_shapes.h"
+#include "loops/kernels/stream_reductions.h"
+#include "loops/kernels/vector_plan.h"
 
 namespace plait::loops {
 namespace {

@@ -1,12 +1,12 @@
-#include "loops/kernel.h"
+#include "loops/kernels/kernel.h"
 
 #include <algorithm>
 
 #include "ir/arithmetic.h"
 #include "ir/print.h"
 #include "ir/traverse.h"
-#include "loops/schedule.h"
-#include "loops/vector_plan.h"
+#include "loops/kernels/schedule.h"
+#include "loops/kernels/vector_plan.h"
 #include "support/text.h"
 
 namespace plait::loops {

@@ -1,10 +1,10 @@
-#include "loops/stream_reductions.h"
+#include "loops/kernels/stream_reductions.h"
 
 #include <algorithm>
 #include <bit>
 
 #include "ir/arithmetic.h"
-#include "loops/strides.h"
+#include "loops/kernels/strides.h"
 
 namespace plait::loops {
 namespace {

@@ -1,9 +1,9 @@
-#include "loops/vector_plan.h"
+#include "loops/kernels/vector_plan.h"
 
 #include <algorithm>
 
 #include "ir/arithmetic.h"
-#include "loops/skipping.h"
+#include "loops/kernels/skipping.h"
 
 namespace plait::loops {
 namespace {

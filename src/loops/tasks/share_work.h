@@ -1,7 +1,7 @@
 // The passes that make tasks.
 #pragma once
 
-#include "loops/task.h"
+#include "loops/tasks/task.h"
 
 namespace plait::loops {
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "ir/statement.h"
-#include "loops/sweep.h"
+#include "loops/kernels/sweep.h"
 
 namespace plait::loops {
 

@@ -1,11 +1,11 @@
-#include "loops/lanes.h"
+#include "loops/kernels/lanes.h"
 
 #include <algorithm>
 
 #include "ir/arithmetic.h"
 #include "ir/linear.h"
 #include "ir/rewrite.h"
-#include "loops/strides.h"
+#include "loops/kernels/strides.h"
 
 namespace plait::loops {
 namespace {

@@ -143,7 +143,7 @@ class Alternation {
     if (!write.value.is(Op::Element) || write.value[0] != array_) return false;
     if (!std::ranges::equal(subscripts_of(write.value), write.subscripts)) return false;
     const Allocate* made = temporary(write.array);
-    if (made == nullptr) return false;
+    if (made == nullptr || made->zeroed) return false;
     const auto copied = Window::of(nest, write, made->shape, temporaries.at(write.array));
     std::ptrdiff_t writes = 0;
     for_each_statement(loop_.body, [&](const Statement& statement) {

@@ -27,7 +27,7 @@ NUMBA_PORTS = Path(__file__).parent / "baselines"
 COMPILED_BY_NUMBA = ("cholesky_solve", "edit_distance", "gauss_seidel", "greedy_decoder")
 
 # Runs are repeated for this long, but no fewer and no more times than these.
-SECONDS_OF_RUNS = 1.5
+SECONDS_OF_RUNS = 0.8
 FEWEST_RUNS = 3
 MOST_RUNS = 30
 

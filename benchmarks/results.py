@@ -1,9 +1,11 @@
 """What was measured of each workload, and the summaries of that."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from statistics import geometric_mean, median
 
 from measuring import COMPILED_BY_NUMBA, Measurement, has_numba_port, measure
+
+ROUNDS = 2
 
 
 @dataclass(frozen=True)
@@ -18,14 +20,19 @@ class Result:
         return other.seconds / self.plait.seconds
 
 
+def best_of(measurements: list[Measurement]) -> Measurement:
+    return Measurement(*map(min, zip(*map(astuple, measurements), strict=True)))
+
+
 def run_workload(workload: str) -> Result:
-    return Result(
-        workload,
-        numpy=measure(workload, "numpy"),
-        plait=measure(workload, "plait"),
-        port=measure(workload, "port") if has_numba_port(workload) else None,
-        numba=measure(workload, "numba") if workload in COMPILED_BY_NUMBA else None,
-    )
+    """The implementations take turns, since the speed of a shared machine drifts."""
+    applies = {"port": has_numba_port(workload), "numba": workload in COMPILED_BY_NUMBA}
+    taken = {name: [] for name in ("numpy", "plait", "port", "numba")}
+    for _ in range(ROUNDS):
+        for name, measurements in taken.items():
+            if applies.get(name, True):
+                measurements.append(measure(workload, name))
+    return Result(workload, **{name: best_of(each) if each else None for name, each in taken.items()})
 
 
 def summary(results: list[Result]) -> list[str]:

@@ -38,4 +38,7 @@ endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC raises these falsely on correct uses of std::string, std::optional and std::vector.
   list(APPEND PLAIT_COMPILE_OPTIONS -Wno-restrict -Wno-maybe-uninitialized -Wno-stringop-overflow)
+  # GCC may give a function an empty cold part. LLD then indexes the unwind entry of that part in place of the next
+  # function's, and an exception that passes through the latter aborts.
+  list(APPEND PLAIT_COMPILE_OPTIONS -fno-reorder-blocks-and-partition)
 endif()

@@ -249,7 +249,7 @@ void Heap::make_room(std::size_t capacity) {
   for (std::size_t index = 0; index < kept_count_; ++index) live_bytes -= kept_[index]->capacity;
   peak_live_bytes_ = std::max(peak_live_bytes_, live_bytes);
 
-  const std::size_t limit = peak_live_bytes_ + (peak_live_bytes_ / 4) + kFreeAllowance;
+  const std::size_t limit = std::max(peak_live_bytes_ + (peak_live_bytes_ / 16), kFreeAllowance);
   while (bytes_held_ + capacity > limit) free_oldest_kept();
 }
 

@@ -47,7 +47,7 @@ static_assert(offsetof(Buffer, references) == 0 && offsetof(Buffer, data) == siz
 /// The buffers of one call of a compiled function. For one thread at a time; costs nothing until used.
 ///
 /// Recycled buffers are kept for reuse, so a temporary in a loop meets neither `malloc` nor a page
-/// fault. They never take the heap further than a quarter, plus 4 MiB, above its peak of live memory.
+/// fault. They never take the heap above 4 MiB, or a sixteenth over its peak of live memory if that is more.
 class Heap {
  public:
   Heap() noexcept;

@@ -114,7 +114,7 @@ TEST(Heap, KeepsLittleMoreThanItsPeakOfLiveMemory) {
   Heap heap;
   for (std::size_t bytes = kMebibyte; bytes < 64 * kMebibyte; bytes += kMebibyte) {
     Buffer* buffer = heap.allocate(bytes, false);
-    EXPECT_LE(heap.bytes_held(), (buffer->capacity * 5 / 4) + (4 * kMebibyte));
+    EXPECT_LE(heap.bytes_held(), std::max(buffer->capacity * 17 / 16, 4 * kMebibyte));
     heap.recycle(buffer);
   }
 }

@@ -21,7 +21,7 @@ nb::object failure_at(nb::handle code, std::optional<int> line, const std::strin
 }
 
 Version::Version(nb::handle function, std::span<PyObject* const> arguments, Inputs& inputs,
-                 const Options& options)
+                 const Options& options, const Exporter& exporter)
     : small_extents(inputs.small_extents()), restarts{options.restarts_on_raise} {
   inputs.describe_with(&handles);
   graph::Form root;
@@ -37,7 +37,9 @@ Version::Version(nb::handle function, std::span<PyObject* const> arguments, Inpu
     PythonHost host(*this, inputs, arguments);
     const auto unit = options.role == Role::Region ? frontend::Unit::Region : frontend::Unit::Function;
     frontend::Translated translated = driver::capture(host, root, forms, unit, Log());
-    if (options.role == Role::Entry || driver::is_worth_a_call(translated)) {
+    if (exporter) {
+      exporter(*this, std::move(translated.program));
+    } else if (options.role == Role::Entry || driver::is_worth_a_call(translated)) {
       compile(std::move(translated.program), inputs, options.fast_math);
       lines = std::move(translated.lines);
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -30,10 +31,14 @@ struct Options {
 };
 
 struct Version : std::enable_shared_from_this<Version> {
+  /// Takes the graph in place of our back ends. If it throws a refusal, that becomes the `failure`.
+  using Exporter = std::function<void(Version&, graph::Program)>;
+
   /// Compiles `function` for the arguments, leaving it, them and all else that it reads in `inputs`. A
   /// function that cannot be compiled gives a version too, so that it is not tried again; as does a part
   /// that is not worth a call, which has neither an executable nor a failure. A null argument is unbound.
-  Version(nb::handle function, std::span<PyObject* const> arguments, Inputs& inputs, const Options& options);
+  Version(nb::handle function, std::span<PyObject* const> arguments, Inputs& inputs, const Options& options,
+          const Exporter& exporter = {});
 
   /// Whether this version serves the function and the arguments in `inputs`. If so, adds the rest of what it
   /// reads.

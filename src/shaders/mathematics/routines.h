@@ -1,5 +1,5 @@
-// The mathematical library of shaders. Vulkan has no float64 `exp`, `log`, `pow` or trigonometry, and promises
-// too little of its float32 ones.
+// The mathematical library of shaders. Vulkan has no float64 `exp`, `log`, `pow` or trigonometry, and
+// promises too little of its float32 ones.
 #pragma once
 
 #include <optional>

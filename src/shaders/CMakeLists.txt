@@ -1,0 +1,1 @@
+plait_stage(shaders USES ir loops spirv)

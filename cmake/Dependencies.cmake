@@ -1,5 +1,5 @@
 # The libraries that Plait builds on, each as a target: plait::llvm, plait::sleef, plait::isl, plait::threads,
-# plait::spirv_headers.
+# plait::spirv_headers, plait::volk.
 
 function(plait_require found name package)
   if(NOT found)
@@ -57,6 +57,15 @@ find_path(PLAIT_SPIRV_HEADERS spirv/unified1/spirv.core.grammar.json)
 plait_require("${PLAIT_SPIRV_HEADERS}" "SPIRV-Headers with its grammar" spirv-headers)
 add_library(plait::spirv_headers INTERFACE IMPORTED)
 target_include_directories(plait::spirv_headers SYSTEM INTERFACE "${PLAIT_SPIRV_HEADERS}")
+
+# Nothing of Vulkan is linked: volk opens the loader at run time, and is itself compiled from its source.
+find_path(PLAIT_VULKAN_HEADERS vulkan/vulkan_core.h)
+plait_require("${PLAIT_VULKAN_HEADERS}" "the Vulkan headers" libvulkan-dev)
+find_path(PLAIT_VOLK_SOURCE volk.c)
+plait_require("${PLAIT_VOLK_SOURCE}" "volk with its source, volk.c" libvulkan-volk-dev)
+add_library(plait::volk INTERFACE IMPORTED)
+target_include_directories(plait::volk SYSTEM INTERFACE "${PLAIT_VULKAN_HEADERS}" "${PLAIT_VOLK_SOURCE}")
+target_link_libraries(plait::volk INTERFACE ${CMAKE_DL_LIBS})
 
 find_package(Python 3.11 QUIET COMPONENTS Interpreter Development.Module NumPy)
 plait_require("${Python_FOUND}" "Python 3.11 or later with its headers and NumPy" python3-dev)

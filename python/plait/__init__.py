@@ -1,6 +1,7 @@
 """Plait compiles Python and NumPy functions into fused, vectorised, threaded machine code."""
 
 from plait import analysis, spirv
+from plait._devices import devices
 from plait._errors import CompilerBugWarning, FallbackWarning, UnsupportedError
 from plait._explain import explain
 from plait._jit import get_num_threads, jit, set_num_threads
@@ -11,6 +12,7 @@ __all__ = [
     "FallbackWarning",
     "UnsupportedError",
     "analysis",
+    "devices",
     "explain",
     "get_num_threads",
     "jit",

@@ -5,6 +5,7 @@
 
 #include <stdexcept>
 
+#include "bindings/devices.h"
 #include "bindings/dispatcher.h"
 
 namespace plait::bindings {
@@ -29,6 +30,8 @@ PyObject* call(PyObject* self, PyObject* const* arguments, std::size_t count, Py
     error.restore();
   } catch (const std::bad_alloc&) {
     PyErr_SetString(PyExc_MemoryError, "Unable to allocate memory for an array");
+  } catch (const vulkan::DeviceError& error) {
+    set_python_error(error);
   } catch (const std::invalid_argument& error) {
     PyErr_SetString(PyExc_ValueError, error.what());
   } catch (const std::exception& error) {

@@ -4,6 +4,7 @@
 #include "bindings/breaks.h"
 #include "bindings/bytecode_analysis.h"
 #include "bindings/call_analysis.h"
+#include "bindings/devices.h"
 #include "bindings/dispatcher.h"
 #include "bindings/loop_analysis.h"
 #include "bindings/source_analysis.h"
@@ -18,4 +19,5 @@ NB_MODULE(_core, module) {
   plait::bindings::bind_call_analysis(module);
   plait::bindings::bind_loop_analysis(module);
   plait::bindings::bind_spirv(module);
+  plait::bindings::bind_devices(module);
 }

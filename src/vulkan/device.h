@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <stdexcept>
@@ -34,6 +35,7 @@ struct Description {
 /// Those with Vulkan 1.1 and a compute queue. None if there is no loader or no driver.
 std::vector<Description> list_devices();
 
+class Context;
 class Pipeline;
 
 /// Lives as long as the process. May be used from many threads at once.
@@ -48,6 +50,14 @@ class Device {
   /// For a module whose entry point is "main", and whose storage buffers are bindings 0 to `bindings - 1` of
   /// set 0. Equal modules share a pipeline, which is compiled once.
   const Pipeline& pipeline(std::span<const std::uint32_t> module, int bindings, int push_constant_bytes);
+
+  ~Device() = delete;
+
+ private:
+  friend class Stream;
+  explicit Device(std::unique_ptr<Context> context);
+
+  std::unique_ptr<Context> context_;
 };
 
 }  // namespace plait::vulkan

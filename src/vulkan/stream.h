@@ -12,12 +12,14 @@
 
 namespace plait::vulkan {
 
-/// Memory on the device. It may be dropped while commands that use it are still to run.
+/// Memory on the device. It may be dropped while commands that use it are still to run. Only the stream
+/// that allocated it may use it; while that stream lives, dropping it counts as a use of the stream.
 class Storage;
 using Memory = std::shared_ptr<Storage>;
 
-/// Commands behave as if each ran to its end before the next, but are submitted in batches, with a barrier only
-/// where one touches memory that another writes. For one thread at a time. Any member may throw `DeviceError`.
+/// Commands behave as if each ran to its end before the next, but are submitted in batches, with a barrier
+/// only where one touches memory that another writes. For one thread at a time. Any member may throw
+/// `DeviceError`.
 class Stream {
  public:
   struct Binding {
@@ -67,6 +69,10 @@ class Stream {
   void finish();
 
   [[nodiscard]] const Counts& counts() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace plait::vulkan

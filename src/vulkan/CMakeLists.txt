@@ -1,0 +1,1 @@
+plait_stage(vulkan USES runtime LINKS plait::volk)

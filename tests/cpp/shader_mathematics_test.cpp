@@ -373,6 +373,18 @@ TYPED_TEST(ShaderMathematics, ComplexPowers) {
   this->check_complex_power(2, calls);
 }
 
+/// The products are exact here, which leaves the roundings of the reciprocal.
+TYPED_TEST(ShaderMathematics, WholePowersOfGaussianIntegers) {
+  using T = TypeParam;
+  typename TestFixture::Calls calls;
+  for (int x = -9; x <= 9; x += 2) {
+    for (int y = -9; y <= 9; y += 2) {
+      for (const int exponent : {-6, -3, -1, 1, 2, 3, 5, 6}) calls.push_back({T(x), T(y), T(exponent)});
+    }
+  }
+  this->check_complex_power(2, calls);
+}
+
 /// Whole exponents must give the very products that the CPU takes, and infinities and NaN its special cases.
 TEST(ShaderMathematics, ComplexPowersAgreeWithTheRuntime) {
   struct Pair {

@@ -65,15 +65,16 @@ Value general_power(ir::Writer& writer, Value z, Value w) {
                       refined(imag(plain), turn * real(w) + length * imag(w)));
 }
 
+/// A device's float32 quotients are too rough to take two in a row, though it has their special cases right.
+Value divide(Value a, Value b) {
+  return is_single(a) ? select(is_finite(b) & ne(b, 0), rounded(Scaled(a) / Scaled(b)), a / b) : a / b;
+}
+
 /// By Smith's method.
 Value reciprocal(Value z) {
   const Value is_wide = absolute(real(z)) >= absolute(imag(z));
   const Value major = select(is_wide, real(z), imag(z));
   const Value minor = select(is_wide, imag(z), real(z));
-  const auto divide = [](Value a, Value b) {
-    // The device's quotients are too rough to take two in a row, but it has the special cases right.
-    return select(is_finite(b) & ne(b, 0), rounded(Scaled(a) / Scaled(b)), a / b);
-  };
   const Value slope = divide(minor, major);
   const Value factor = divide(like(major, 1), major + minor * slope);
   const Value quotient =

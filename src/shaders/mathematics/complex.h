@@ -25,8 +25,7 @@ Value complex_asinh(Value z);
 Value complex_acosh(Value z);
 Value complex_atanh(Value z);
 
-/// `i conj(z)`. It turns an odd circular function into its hyperbolic one and back, and changes no zero's
-/// sign.
+/// `i conj(z)`, which turns an odd circular function into its hyperbolic one and back.
 inline Value swap_parts(Value z) { return complex(imag(z), real(z)); }
 
 inline Value has_infinite_part(Value z) { return is_infinite(real(z)) | is_infinite(imag(z)); }

@@ -12,8 +12,7 @@ struct ReducedAngle {
   Twofold rest;    ///< Hardly more than pi / 4 in size; NaN for an infinite angle.
 };
 
-/// For an angle of any size that is not negative. The rest has more than a float's digits, however small it
-/// is.
+/// For any angle that is not negative. The rest has more than a float's digits, however small it is.
 ReducedAngle reduce_angle(ir::Writer& writer, Value angle);
 
 }  // namespace plait::shaders::mathematics

@@ -4,6 +4,7 @@ import dataclasses
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -53,6 +54,14 @@ print(is_loaded())
 def test_without_a_driver_there_is_only_the_cpu() -> None:
     program = "print([device.id for device in plait.devices()])"
     assert output(program, VK_ICD_FILENAMES="/missing.json", VK_DRIVER_FILES="/missing.json") == "['cpu']"
+
+
+def test_without_a_loader_there_is_only_the_cpu(tmp_path: Path) -> None:
+    # The search for a library ends at the first file of its name, even an empty one.
+    for name in ("libvulkan.so.1", "libvulkan.so"):
+        (tmp_path / name).touch()
+    folders = os.pathsep.join([str(tmp_path), *filter(None, [os.environ.get("LD_LIBRARY_PATH")])])
+    assert output("print([device.id for device in plait.devices()])", LD_LIBRARY_PATH=folders) == "['cpu']"
 
 
 def test_limits_take_features_away() -> None:

@@ -1,7 +1,7 @@
 #include "vulkan/allocation.h"
 
 #include <algorithm>
-#include <utility>
+#include <tuple>
 
 #include "support/error.h"
 
@@ -43,9 +43,9 @@ std::vector<std::uint32_t> memory_types(const VkPhysicalDeviceMemoryProperties& 
       types.push_back(type);
     }
   }
-  std::ranges::stable_sort(types, {}, [&](std::uint32_t type) {
+  std::ranges::sort(types, {}, [&](std::uint32_t type) {
     const VkMemoryPropertyFlags flags = memory.memoryTypes[type].propertyFlags;
-    return std::pair(wishes.preferred & ~flags, wishes.avoided & flags);
+    return std::tuple(wishes.preferred & ~flags, wishes.avoided & flags, type);
   });
   return types;
 }

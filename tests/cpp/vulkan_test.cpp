@@ -29,6 +29,9 @@ using Words = std::vector<std::uint32_t>;
 using Bytes = std::vector<std::uint8_t>;
 
 [[maybe_unused]] const int kValidation = setenv("PLAIT_VULKAN_VALIDATE", "1", 0);
+// Older validation layers look for hazards between submissions only if the environment says so.
+[[maybe_unused]] const int kValidationOfSubmissions =
+    setenv("VK_LAYER_ENABLES", "VALIDATION_CHECK_ENABLE_SYNCHRONIZATION_VALIDATION_QUEUE_SUBMIT", 0);
 
 Device& device() { return Device::open(std::nullopt); }
 
@@ -280,6 +283,18 @@ TEST(VulkanStream, IsWatchedForMissingBarriers) {
   const Memory a = upload(stream, Words{1}), b = stream.allocate(4), c = stream.allocate(4);
   add(stream, a, b, 1, 1, /*admits_writing=*/false);
   EXPECT_ERROR(InternalError, add(stream, b, c, 1, 1), "SYNC-HAZARD-READ-AFTER-WRITE");
+}
+
+TEST(VulkanStream, IsWatchedForMissingBarriersBetweenBatches) {
+  in_new_process([] {
+    Stream stream(device());
+    const Memory a = upload(stream, Words{1}), b = stream.allocate(4), c = stream.allocate(4);
+    std::vector<Memory> padding;
+    add(stream, a, b, 1, 1, /*admits_writing=*/false);
+    while (stream.counts().submissions == 0) stream.zero(*padding.emplace_back(stream.allocate(4)), 4);
+    add(stream, b, c, 1, 1);
+    EXPECT_ERROR(InternalError, stream.finish(), "SYNC-HAZARD-READ-AFTER-WRITE");
+  });
 }
 
 TEST(VulkanStream, GivesEachDispatchItsOwnFurtherConstants) {

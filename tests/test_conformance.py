@@ -31,3 +31,8 @@ def test_conforms(path):
 @pytest.mark.parametrize("folder", ["semantics", "workloads"])
 def test_conforms_without_source(folder):
     assert_conforms("--no-source", "--in-process", SUITE / folder)
+
+
+@pytest.mark.parametrize("folder", ["semantics", "workloads"])
+def test_conforms_on_vulkan(folder):
+    assert_conforms("--device=vulkan", "--in-process", SUITE / folder)

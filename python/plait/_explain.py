@@ -10,7 +10,7 @@ from plait import _core
 from plait._blame import blame, is_programs_own
 from plait._errors import Failure
 from plait._jit import dispatcher_for
-from plait._report import Break, Kernel, LibraryCall, NotFused, Place, Report
+from plait._report import Break, Kernel, LibraryCall, Place, Remark, Report, Transfers
 
 
 def _by_line(failures: Iterable[Failure]) -> list[Break]:
@@ -47,11 +47,14 @@ def explain(fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Report:
         kept = ((code, line) for code, line in places if is_programs_own(code, entry or code))
         return sorted({Place(code.co_filename, line) for code, line in kept})
 
+    def remarks(notes: Iterable[tuple[Sequence[tuple[CodeType, int]], str]]) -> list[Remark]:
+        distinct = dict.fromkeys(Remark(tuple(own(places)), reason) for places, reason in notes)
+        return [remark for remark in distinct if remark.places]
+
     failures = [*trace["breaks"], *(failure for plan in trace["plans"] for failure in plan.origin.breaks)]
     calls = {
         LibraryCall(Place(*blame(traceback, "")[:2]), name) for traceback, name in trace["library_calls"]
     }
-    remarks = {NotFused(tuple(own(places)), reason): None for places, reason in trace["not_fused"]}
     codes = [*filter(None, [entry]), *(plan.origin.code for plan in trace["plans"])]
     return Report(
         name=getattr(function, "__qualname__", type(function).__name__),
@@ -60,7 +63,9 @@ def explain(fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Report:
         breaks=_by_line(failures),
         library_calls=sorted(calls),
         kernels=[Kernel(tuple(own(places)), *facts) for places, *facts in trace["kernels"]],
-        not_fused=[remark for remark in remarks if remark.places],
+        not_fused=remarks(trace["not_fused"]),
+        on_cpu=remarks(trace["on_cpu"]),
+        transfers=Transfers(*trace["transfers"]),
         temporaries=trace["temporaries"],
         cache_hit=not trace["has_compiled"] and bool(trace["lines"]),
     )

@@ -3,6 +3,7 @@
 import functools
 import operator
 import os
+import re
 from collections.abc import Callable
 from types import FunctionType, MethodType
 from typing import Any, TypeVar, cast, overload
@@ -13,27 +14,40 @@ from plait._breaks.family import Entry, Family
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
-def _compile(fn: Any, strict: bool, fastmath: bool) -> Any:
+def _device_number(device: object) -> int | None:
+    """None for the CPU, and -1 for whichever Vulkan device is best."""
+    if device == "cpu":
+        return None
+    if not isinstance(device, str) or not (match := re.fullmatch(r"vulkan(?::([0-9]{1,4}))?", device)):
+        raise ValueError(
+            f"unknown device {device!r}; use 'cpu', 'vulkan', or the id of one of plait.devices()"
+        )
+    return int(match[1] or -1)
+
+
+def _compile(fn: Any, **options: Any) -> Any:
     if isinstance(fn, staticmethod | classmethod):
-        return type(fn)(_compile(fn.__func__, strict, fastmath))
+        return type(fn)(_compile(fn.__func__, **options))
     if isinstance(fn, MethodType):
-        return MethodType(_compile(fn.__func__, strict, fastmath), fn.__self__)
+        return MethodType(_compile(fn.__func__, **options), fn.__self__)
     if not callable(fn):
         raise TypeError(f"jit needs a function, not {type(fn).__name__!r}; its options are keywords")
     if os.environ.get("PLAIT_DISABLE", "0") not in ("", "0"):
         return fn
-    return dispatcher_for(fn, strict=strict, fastmath=fastmath)
+    return dispatcher_for(fn, **options)
 
 
-def dispatcher_for(fn: Any, *, strict: bool = False, fastmath: bool = False, warns: bool = True) -> Any:
+def dispatcher_for(
+    fn: Any, *, strict: bool = False, fastmath: bool = False, device: int | None = None, warns: bool = True
+) -> Any:
     """Without ``warns``, it gives no `FallbackWarning`."""
     function = _core.without_jit(fn)
-    entry = Entry(Family(function, strict=strict, fast_math=fastmath, warns=warns))
+    entry = Entry(Family(function, strict=strict, fast_math=fastmath, device=device, warns=warns))
     if isinstance(function, FunctionType):
         # With these, `inspect` sees whether it is a generator or a coroutine.
         copied = (*functools.WRAPPER_ASSIGNMENTS, "__code__", "__defaults__", "__kwdefaults__")
         return functools.update_wrapper(
-            _core.make_dispatcher(function, entry, strict, fastmath), function, copied
+            _core.make_dispatcher(function, entry, strict, fastmath, device), function, copied
         )
 
     @functools.wraps(function, updated=())
@@ -68,15 +82,17 @@ def jit(
         fn: The function. Leave it out to pass options: ``@jit(strict=True)``.
         strict: Raise `UnsupportedError` for what cannot be compiled. Otherwise just that part runs in
             the interpreter, and `explain` lists it.
-        device: Where to run. Only ``"cpu"`` exists.
+        device: Where the array work runs: ``"cpu"``, ``"vulkan"`` for the best GPU there is, or the id of one
+            of `devices`. If there is no such device, the first call raises `RuntimeError`.
         fastmath: Let a product and a sum be rounded once, together, which changes the last bits.
         cache: Permit keeping compiled code on disk. None is kept there at present.
     """
-    if device != "cpu":
-        raise ValueError(f"unknown device {device!r}; the only one is 'cpu'")
+    number = _device_number(device)
 
     def decorate(function: _Function) -> _Function:
-        return cast("_Function", _compile(function, bool(strict), bool(fastmath)))
+        return cast(
+            "_Function", _compile(function, strict=bool(strict), fastmath=bool(fastmath), device=number)
+        )
 
     return decorate if fn is None else decorate(fn)
 

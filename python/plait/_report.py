@@ -51,9 +51,16 @@ class Kernel(NamedTuple):
     places: tuple[Place, ...]
     parallel: bool
     vectorized: bool
+    shape: str | None = None  # Of a shader.
 
 
-class NotFused(NamedTuple):
+class Transfers(NamedTuple):
+    to_device: int
+    from_device: int
+    bytes: int
+
+
+class Remark(NamedTuple):
     places: tuple[Place, ...]
     reason: str
 
@@ -77,7 +84,9 @@ class Report:
         breaks: Sequence[Break],
         library_calls: Sequence[LibraryCall],
         kernels: Sequence[Kernel],
-        not_fused: Sequence[NotFused],
+        not_fused: Sequence[Remark],
+        on_cpu: Sequence[Remark],
+        transfers: Transfers,
         temporaries: int,
         cache_hit: bool,
     ) -> None:
@@ -87,6 +96,8 @@ class Report:
         self._library_calls = library_calls
         self._kernels = kernels
         self._not_fused = not_fused
+        self._on_cpu = on_cpu
+        self._transfers = transfers
         self._temporaries = temporaries
         self._cache_hit = cache_hit
         # Read now, since the files may change.
@@ -105,10 +116,17 @@ class Report:
             ],
             "library_calls": [{**each.place._asdict(), "name": each.name} for each in self._library_calls],
             "kernels": [
-                {**lines(places), "device": "cpu", "parallel": parallel, "vectorized": vectorized}
-                for places, parallel, vectorized in self._kernels
+                {
+                    **lines(places),
+                    "device": "vulkan" if shape else "cpu",
+                    "parallel": parallel,
+                    "vectorized": vectorized,
+                }
+                for places, parallel, vectorized, shape in self._kernels
             ],
             "not_fused": [{**lines(places), "reason": reason} for places, reason in self._not_fused],
+            "on_cpu": [{**lines(places), "reason": reason} for places, reason in self._on_cpu],
+            "transfers": self._transfers._asdict(),
             "temporaries": self._temporaries,
             "cache_hit": self._cache_hit,
         }
@@ -149,6 +167,8 @@ class Report:
             "break": len(self._breaks),
             "temporary array": self._temporaries,
         }
+        if transfers := self._transfers.to_device + self._transfers.from_device:
+            counts["transfer"] = transfers
         counted = ", ".join(f"{count} {noun}{'s' * (count != 1)}" for noun, count in counts.items())
         return f"{self._name}(): {counted}" + "; compiled earlier" * self._cache_hit
 
@@ -156,13 +176,18 @@ class Report:
         notes: dict[Place, list[str]] = collections.defaultdict(list)
         for number, kernel in enumerate(self._kernels, 1):
             traits = ["fused"] * (len(kernel.places) > 1) + ["vectorised"] * kernel.vectorized
-            traits.append("threaded" if kernel.parallel else "serial")
+            if kernel.shape:
+                traits.append(f"on the device, as {kernel.shape}")
+            else:
+                traits.append("threaded" if kernel.parallel else "serial")
             for place in kernel.places:
                 notes[place].append(f"kernel {number}: {', '.join(traits)}")
         for place, name in self._library_calls:
             notes[place].append(f"library call: {name}")
         for places, reason in self._not_fused:
             notes[places[0]].append(f"not fused: {reason}")
+        for places, reason in self._on_cpu:
+            notes[places[0]].append(f"on the CPU: {reason}")
         for each in self._breaks:
             notes[each.place] += [f"break: {each.reason}", f"to change: {each.advice}"]
         return notes

@@ -56,7 +56,7 @@ class Rounding:
         )
 
 
-def rounding_of(used: Iterable[Any], arguments: Iterable[Any], *, fastmath: bool) -> Rounding:
+def rounding_of(used: Iterable[Any], arguments: Iterable[Any], *, rounds_freely: bool) -> Rounding:
     """For a call that can use these objects, as `all_used` finds them."""
     words: set[str] = set()
     dtypes: set[Any] = set()
@@ -73,7 +73,7 @@ def rounding_of(used: Iterable[Any], arguments: Iterable[Any], *, fastmath: bool
 
     reorders = any(map(_REORDERED.fullmatch, words))
     is_complex = any(dtype.kind == "c" for dtype in dtypes)
-    is_allowed = fastmath or reorders or is_complex or any(map(_APPROXIMATED.fullmatch, words))
+    is_allowed = rounds_freely or reorders or is_complex or any(map(_APPROXIMATED.fullmatch, words))
     return Rounding(
         is_allowed,
         zeros_keep_signs=not is_allowed and not any(map(_CHOOSE_AMONG_ZEROS.fullmatch, words)),

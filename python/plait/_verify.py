@@ -81,8 +81,9 @@ def verify(fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Comparison:
         with _same_random_numbers(used):
             outcomes.append(_run(version, function, args, kwargs))
     with np.errstate(all="ignore"):
-        fastmath = is_jitted and _core.statistics(fn)["fast_math"]
-        differ = Differ(rounding_of(used, within([args, kwargs]), fastmath=fastmath))
+        options = _core.statistics(fn) if is_jitted else {}
+        rounds_freely = bool(options.get("fast_math") or options.get("has_device"))
+        differ = Differ(rounding_of(used, within([args, kwargs]), rounds_freely=rounds_freely))
         difference = _first_difference(differ, *outcomes)
 
     name = f"{getattr(function, '__qualname__', type(function).__name__)}()"

@@ -1,6 +1,7 @@
 #define PLAIT_IMPORTS_NUMPY
 #include "bindings/dispatcher.h"
 
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
@@ -42,10 +43,11 @@ void bind_dispatcher(nb::module_& module) {
       nb::cast<std::string>(nb::module_::import_("numpy._core._multiarray_umath").attr("__file__")).c_str());
   make_callable_types();
 
-  module.def("make_dispatcher", make_dispatcher);
-  module.def("make_callee", make_callee);
+  module.def("make_dispatcher", make_dispatcher, nb::arg(), nb::arg(), nb::arg(), nb::arg(),
+             nb::arg().none());
+  module.def("make_callee", make_callee, nb::arg(), nb::arg(), nb::arg().none());
   module.def("make_site", make_site);
-  module.def("make_region", make_region);
+  module.def("make_region", make_region, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
   module.def("trace", trace_call);
   module.def("note_break", [](nb::handle failure) {
     if (Trace::current() != nullptr) Trace::current()->note_break(failure);
@@ -58,6 +60,7 @@ void bind_dispatcher(nb::module_& module) {
     return static_cast<const FunctionCall*>(callable)->statistics();
   });
   module.def("routine_tables", routine_tables);
+  module.def("time_transfers", vulkan::time_transfers);
   module.def("thread_count", runtime::thread_count);
   module.def("set_thread_count", runtime::set_thread_count);
 }

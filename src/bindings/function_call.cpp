@@ -87,15 +87,16 @@ int FunctionCall::traverse(visitproc visit, void* arg) const {
   return jitted_.traverse(visit, arg);
 }
 
-nb::object make_dispatcher(nb::object function, nb::object owner, bool is_strict, bool fast_math) {
+nb::object make_dispatcher(nb::object function, nb::object owner, bool is_strict, bool fast_math,
+                           DeviceChoice device) {
   if (!PyFunction_Check(function.ptr())) throw nb::type_error("only a Python function can be compiled");
-  const Options options{.is_strict = is_strict, .fast_math = fast_math};
+  const Options options{.is_strict = is_strict, .fast_math = fast_math, .device = device};
   return wrap(std::make_unique<FunctionCall>(std::move(function), std::move(owner), options),
               Callable::Sort::Dispatcher);
 }
 
-nb::object make_callee(nb::object owner, bool fast_math) {
-  const Options options{.role = Role::Callee, .fast_math = fast_math};
+nb::object make_callee(nb::object owner, bool fast_math, DeviceChoice device) {
+  const Options options{.role = Role::Callee, .fast_math = fast_math, .device = device};
   return wrap(std::make_unique<FunctionCall>(nb::object(), std::move(owner), options), Callable::Sort::Hook);
 }
 

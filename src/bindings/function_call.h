@@ -24,10 +24,11 @@ class FunctionCall : public Callable {
 };
 
 /// What `plait.jit` returns.
-nb::object make_dispatcher(nb::object function, nb::object owner, bool is_strict, bool fast_math);
+nb::object make_dispatcher(nb::object function, nb::object owner, bool is_strict, bool fast_math,
+                           DeviceChoice device);
 
 /// A hook that takes a function, always of the same code, and then its arguments.
-nb::object make_callee(nb::object owner, bool fast_math);
+nb::object make_callee(nb::object owner, bool fast_math, DeviceChoice device);
 
 /// A hook that takes whatever is about to be called, and gives what to call instead. `resolve(function)`
 /// gives that code's callee hook, or None; it is also told of the first other callable, by None.

@@ -121,6 +121,7 @@ void Inputs::truncate(Mark mark) {
   signature_.truncate(mark.signature);
   slots_.truncate(mark.slots);
   arrays_.truncate(mark.arrays);
+  owners_.truncate(mark.arrays);
   functions_.truncate(mark.functions);
   if (origins_.empty()) return;
   containers_.truncate(mark.containers);
@@ -153,6 +154,7 @@ runtime::Buffer* Inputs::borrow(PyArrayObject* array) {
   runtime::Buffer* owner = stand_in_for(reinterpret_cast<PyObject*>(array));
   owner->loan = new (reserve(sizeof(runtime::Loan)))
       runtime::Loan{{static_cast<std::byte*>(PyArray_DATA(array)), PyArray_ITEMSIZE(array), axes}};
+  owners_.push_back(owner);
   return owner;
 }
 

@@ -102,6 +102,8 @@ class Inputs {
   /// An input's identity is its position here.
   [[nodiscard]] std::int64_t array_count() const { return static_cast<std::int64_t>(arrays_.size()); }
   [[nodiscard]] PyObject* array(std::int64_t identity) const { return arrays_[identity]; }
+  /// What compiled code takes for the owner of each array.
+  [[nodiscard]] std::span<runtime::Buffer* const> owners() const { return owners_; }
   [[nodiscard]] PyObject* function(int handle) const { return functions_[handle]; }
   /// The input whose memory or table this stands for, or null.
   [[nodiscard]] static PyObject* object_behind(const runtime::Buffer* buffer);
@@ -176,6 +178,7 @@ class Inputs {
   SmallVector<std::int64_t, 64> signature_;
   SmallVector<runtime::Slot, 64> slots_;
   Roster arrays_;
+  SmallVector<runtime::Buffer*, 8> owners_;
   Roster functions_;
   Roster containers_;
   SmallVector<runtime::Buffer*, 8> tables_;  ///< Of each container.

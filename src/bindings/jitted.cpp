@@ -10,6 +10,7 @@
 #include "bindings/trace.h"
 #include "runtime/stack.h"
 #include "runtime/threads.h"
+#include "support/restore.h"
 #include "support/text.h"
 
 namespace plait::bindings {
@@ -69,6 +70,26 @@ std::vector<ir::Location> full_traceback(const Version& version, const runtime::
   }
   lines.insert(lines.end(), innermost.begin(), innermost.end());
   return lines;
+}
+
+/// Runs an executable with the routines of a session beside the host's. Needs no GIL.
+std::int64_t run_with_device(const Version& version, const Inputs& inputs, runtime::Slot* results,
+                             runtime::Call& call, vulkan::Record& record) {
+  vulkan::Session session(*version.jobs, call.heap, inputs.owners());
+  const runtime::CallOut of_host = call.call_out;
+  const Restore<runtime::CallOut> afterwards(
+      call.call_out, [&](int routine, const runtime::Slot* in, runtime::Slot* out) {
+        vulkan::Session::has_routine(routine) ? session.call(routine, in, out) : of_host(routine, in, out);
+      });
+  std::int64_t status = version.executable->run(inputs.slots(), results, call);
+  try {
+    session.finish();
+  } catch (...) {
+    call.fault = std::current_exception();
+    status = runtime::kFault;
+  }
+  record = session.record();
+  return status;
 }
 
 }  // namespace
@@ -186,7 +207,7 @@ nb::object Jitted::run(const Version& version, const Inputs& inputs, runtime::Ca
   }
 
   std::optional<nb::gil_scoped_release> others_may_run;
-  if (executable.is_brief()) {
+  if (executable.is_brief() && version.jobs == nullptr) {
     call.before_long_work = [&] {
       if (!others_may_run) others_may_run.emplace();
     };
@@ -194,7 +215,10 @@ nb::object Jitted::run(const Version& version, const Inputs& inputs, runtime::Ca
     others_may_run.emplace();
   }
   const ContainerCosts::Run timed(inputs.container_items());
-  const std::int64_t status = executable.run(inputs.slots(), results, call);
+  vulkan::Record device_work;
+  const std::int64_t status = version.jobs != nullptr
+                                  ? run_with_device(version, inputs, results, call, device_work)
+                                  : executable.run(inputs.slots(), results, call);
   if (call.shared_launches > 0) runtime::rest_workers();
   others_may_run.reset();
   if (!options_.is_strict) containers_.note(timed, options_.role != Role::Entry);
@@ -202,12 +226,13 @@ nb::object Jitted::run(const Version& version, const Inputs& inputs, runtime::Ca
   last_allocations_ = call.heap.allocations();
   last_shared_launches_ = call.shared_launches;
   last_saved_bytes_ = call.undo.bytes();
+  if (options_.device) last_device_work_ = device_work;
   if (const auto restart = take_back(version, status, call, latest)) {
     overflows_ += restart->overflowed ? 1 : 0;
     if (restart->failure.is_valid()) report(restart->failure, inputs);
     return {};
   }
-  if (Trace::current() != nullptr) Trace::current()->note_run(version, call.heap.arrays());
+  if (Trace::current() != nullptr) Trace::current()->note_run(version, call.heap.arrays(), device_work);
   if (status < 0) return recover(version, inputs, call, latest);
   const graph::Exit& exit = version.exits[status];
   nb::object result = finish_call(version, inputs, call.heap, &exit.form, results);
@@ -262,6 +287,15 @@ nb::dict Jitted::statistics() const {
   statistics["threaded_launches"] = last_shared_launches_;
   statistics["saved_bytes"] = last_saved_bytes_;
   statistics["overflows"] = overflows_;
+  statistics["has_device"] = options_.device.has_value();
+  const auto& [jobs, transfers, commands] = last_device_work_;
+  statistics["uploads"] = transfers.uploads;
+  statistics["downloads"] = transfers.downloads;
+  statistics["transfer_seconds"] = transfers.seconds;
+  statistics["dispatches"] = commands.dispatches;
+  statistics["barriers"] = commands.barriers;
+  statistics["waits"] = commands.waits;
+  statistics["device_allocations"] = commands.fresh_allocations;
   return statistics;
 }
 

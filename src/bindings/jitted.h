@@ -60,6 +60,7 @@ class Jitted {
   std::int64_t last_allocations_ = 0;
   std::int64_t last_shared_launches_ = 0;
   std::int64_t last_saved_bytes_ = 0;
+  vulkan::Record last_device_work_;
   std::int64_t overflows_ = 0;  ///< How many calls a big int has sent to the interpreter.
 };
 

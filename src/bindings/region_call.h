@@ -1,11 +1,12 @@
 #pragma once
 
-#include "bindings/numpy_api.h"
+#include "bindings/version.h"
 
 namespace plait::bindings {
 
 /// The hook of a region: see `Piece` in plait/_breaks/residual.py. The owner also has `define()`, which is
 /// called when the region is first reached.
-nb::object make_region(nb::object owner, bool fast_math, bool restarts_on_raise, int line);
+nb::object make_region(nb::object owner, bool fast_math, DeviceChoice device, bool restarts_on_raise,
+                       int line);
 
 }  // namespace plait::bindings

@@ -29,8 +29,16 @@ std::vector<ir::Location> with_fused(std::vector<ir::Location> lines, std::span<
 
 }  // namespace
 
-void Trace::note_run(const Version& version, std::int64_t allocations) {
+void Trace::note_run(const Version& version, std::int64_t allocations, const vulkan::Record& device_work) {
   allocations_ += allocations;
+  transfers_.uploads += device_work.transfers.uploads;
+  transfers_.downloads += device_work.transfers.downloads;
+  transfers_.bytes += device_work.transfers.bytes;
+  for (std::size_t k = 0; k < device_work.jobs.size(); ++k) {
+    const auto [has_run, obstacle] = device_work.jobs[k];
+    if (has_run) jobs_run_.insert(&version.jobs->jobs()[k]);
+    if (obstacle != shaders::Obstacle::None) obstacles_[&version.jobs->jobs()[k]] = obstacle;
+  }
   const auto is_this = [&](const auto& known) { return known.get() == &version; };
   if (std::ranges::none_of(versions_, is_this)) versions_.push_back(version.shared_from_this());
 }
@@ -39,13 +47,33 @@ void Trace::note_output(nb::handle array) {
   outputs_.append(checked(PyWeakref_NewRef(array.ptr(), nullptr)));
 }
 
+void Trace::describe_jobs(const Version& version, nb::list& kernels, nb::list& on_cpu) const {
+  for (const auto& [locations, reason] : version.declined_jobs) {
+    on_cpu.append(nb::make_tuple(places_of(version, locations), reason.c_str()));
+  }
+  if (version.jobs == nullptr) return;
+  for (const shaders::Job& job : version.jobs->jobs()) {
+    if (jobs_run_.contains(&job)) {
+      const nb::list places = places_of(version, with_fused({job.location}, version.remarks.fusions));
+      kernels.append(nb::make_tuple(places, !job.follows_data, false, job.shape));
+    }
+    const auto obstacle = obstacles_.find(&job);
+    if (obstacle == obstacles_.end()) continue;
+    const std::string reason = vulkan::explain(obstacle->second, version.jobs->device().description().target);
+    if (!reason.empty())
+      on_cpu.append(nb::make_tuple(places_of(version, {&job.location, 1}), reason.c_str()));
+  }
+}
+
 nb::dict Trace::describe() const {
+  nb::list on_cpu;
   nb::list lines;
   nb::list kernels;
   nb::list library_calls;
   nb::list not_fused;
   for (const auto& version : versions_) {
     lines.extend(places_of(*version, version->lines));
+    describe_jobs(*version, kernels, on_cpu);
     // Of the versions of one kernel, the latest.
     std::map<std::size_t, cpu::Executable::CompiledKernel> latest;
     for (const auto& kernel : version->executable->compiled_kernels()) latest[kernel.number] = kernel;
@@ -69,6 +97,8 @@ nb::dict Trace::describe() const {
   trace["kernels"] = kernels;
   trace["library_calls"] = library_calls;
   trace["not_fused"] = not_fused;
+  trace["on_cpu"] = on_cpu;
+  trace["transfers"] = nb::make_tuple(transfers_.uploads, transfers_.downloads, transfers_.bytes);
   trace["plans"] = plans_.keys();
   trace["breaks"] = breaks_.keys();
   trace["temporaries"] = temporaries;

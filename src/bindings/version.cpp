@@ -40,7 +40,7 @@ Version::Version(nb::handle function, std::span<PyObject* const> arguments, Inpu
     if (exporter) {
       exporter(*this, std::move(translated.program));
     } else if (options.role == Role::Entry || driver::is_worth_a_call(translated)) {
-      compile(std::move(translated.program), inputs, options.fast_math);
+      compile(std::move(translated.program), inputs, options);
       lines = std::move(translated.lines);
     }
   } catch (const graph::Refusal& refusal) {
@@ -64,7 +64,7 @@ Version::Version(nb::handle function, std::span<PyObject* const> arguments, Inpu
   signature.assign(inputs.signature().begin(), inputs.signature().end());
 }
 
-void Version::compile(graph::Program program, const Inputs& inputs, bool fast_math) {
+void Version::compile(graph::Program program, const Inputs& inputs, const Options& options) {
   writes_inputs = driver::writes_parameters(program.function);
   overlap = inputs.overlap();
   layout = program.layout;
@@ -72,11 +72,20 @@ void Version::compile(graph::Program program, const Inputs& inputs, bool fast_ma
     throw graph::Refusal{"an input may overlap itself, and inputs are written to"};
   }
   program.function.parameters_overlap = overlap != Overlap::None;
-  program.function.fast_math = fast_math;
+  program.function.fast_math = options.fast_math;
   exits = std::move(program.exits);
   library_calls = std::move(program.library_calls);
   const nb::gil_scoped_release others_may_run;
-  executable = driver::compile_for_cpu(std::move(program.function), exits, restarts, remarks, Log());
+  if (!options.device) {
+    executable = driver::compile_for_cpu(std::move(program.function), exits, restarts, remarks, Log());
+    return;
+  }
+  vulkan::Device& device = vulkan::Device::open(*options.device >= 0 ? options.device : std::nullopt);
+  shaders::Offloaded offloaded =
+      driver::offload(program.function, device.description().target, exits, restarts, remarks, Log());
+  declined_jobs = std::move(offloaded.declined);
+  if (!offloaded.jobs.empty()) jobs = std::make_unique<vulkan::Program>(device, std::move(offloaded.jobs));
+  executable = driver::compile_host(std::move(program.function), Log());
 }
 
 nb::object Version::failure_along(std::span<const ir::Location> traceback, const std::string& reason) const {

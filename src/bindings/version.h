@@ -13,6 +13,7 @@
 #include "driver/restarts.h"
 #include "graph/program.h"
 #include "ir/remark.h"
+#include "vulkan/session.h"
 
 namespace plait::bindings {
 
@@ -22,10 +23,14 @@ nb::object failure_at(nb::handle code, std::optional<int> line, const std::strin
 /// What is being compiled: a function that was jitted, one that a break calls, or a region.
 enum class Role : std::uint8_t { Entry, Callee, Region };
 
+/// The number of a Vulkan device, or a negative one for the best there is. None for the processor alone.
+using DeviceChoice = std::optional<int>;
+
 struct Options {
   Role role = Role::Entry;
   bool is_strict = false;
   bool fast_math = false;
+  DeviceChoice device;
   bool restarts_on_raise = false;
   std::optional<int> line;  ///< Of a region.
 };
@@ -61,6 +66,8 @@ struct Version : std::enable_shared_from_this<Version> {
   Overlap overlap = Overlap::None;  ///< Matters only if it writes to inputs.
 
   std::unique_ptr<cpu::Executable> executable;
+  std::unique_ptr<vulkan::Program> jobs;  ///< Null unless the executable gives work to a device.
+  std::vector<ir::Remark> declined_jobs;
   std::vector<graph::Exit> exits;
   std::vector<graph::LibraryCall> library_calls;
   graph::Layout layout;
@@ -72,7 +79,7 @@ struct Version : std::enable_shared_from_this<Version> {
   std::vector<ir::Location> lines;        ///< Those that were compiled.
 
  private:
-  void compile(graph::Program program, const Inputs& inputs, bool fast_math);
+  void compile(graph::Program program, const Inputs& inputs, const Options& options);
 };
 
 }  // namespace plait::bindings

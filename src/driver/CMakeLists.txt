@@ -1,1 +1,1 @@
-plait_stage(driver USES cpu frontend graph loops)
+plait_stage(driver USES cpu frontend graph loops shaders)

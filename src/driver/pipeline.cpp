@@ -38,12 +38,53 @@ void run_pass(const Log& log, ir::Function& function, std::string_view name, For
   }
 }
 
-/// The last passes. A task goes through them only when it is first run.
+/// The passes that serve every processor and device, up to the saving of what is overwritten.
+void optimize(ir::Function& function, bool is_for_device, std::span<const graph::Exit> exits,
+              Restarts restarts, ir::Remarks& remarks, const Log& log) {
+  const auto run = [&](std::string_view name, Form form, const auto& pass) {
+    run_pass(log, function, name, form, pass);
+  };
+  const auto fuse = [&] {
+    run("remove-dead-code", Form::Graph, ir::remove_dead_code);
+    run("fuse-producers", Form::Graph,
+        [&](ir::Function& entry) { graph::fuse_producers(entry, remarks.fusions); });
+    run("remove-dead-code", Form::Graph, ir::remove_dead_code);
+  };
+
+  // First, since an array that is put in a table which is never read has not been passed on.
+  run("remove-dead-code", Form::Graph, ir::remove_dead_code);
+  run("purify-updates", Form::Graph, graph::purify_updates);
+  fuse();
+  run("predicate-masks", Form::Graph, graph::predicate_masks);
+  run("update-in-place", Form::Graph, graph::update_in_place);
+  // Again, since a mask whose subscripts are no longer needed may now be fused too.
+  fuse();
+  const auto stored = graph::explain_stored_arrays(function);
+
+  if (is_for_device) run("expose-parallelism", Form::Graph, shaders::expose_parallelism);
+  run("build-loops", Form::Loops, [&](ir::Function& entry) { loops::build_loops(entry, !is_for_device); });
+  run("peel-totals", Form::Loops, loops::peel_totals);
+  run("merge-loops", Form::Loops, [&](ir::Function& entry) { loops::merge_loops(entry, remarks.fusions); });
+  // Before references are counted, so that an array that has been merged away is never allocated.
+  run("remove-dead-code", Form::Loops, ir::remove_dead_code);
+  run("alternate-buffers", Form::Loops, loops::alternate_buffers);
+  run("trim-fills", Form::Loops, loops::trim_fills);
+  remarks.not_fused = remarks_on(function, stored);
+  run("raise-loops", Form::Loops, [&](ir::Function& entry) { loops::raise_loops(entry, remarks.fusions); });
+  run("interchange-loops", Form::Loops, loops::interchange_loops);
+  // After every pass that moves a write, so that it stands in the way of none.
+  run("save-overwritten", Form::Loops, [&](ir::Function& entry) {
+    loops::save_overwritten(entry,
+                            [&](const ir::Statement& statement) { return restarts.at(statement, exits); });
+  });
+}
+
 std::unique_ptr<cpu::Executable> finish(ir::Function function, std::vector<loops::Task> tasks,
-                                        const Log& log) {
-  run_pass(log, function, "stop-searches", Form::Loops, loops::stop_searches);
-  run_pass(log, function, "pack-operands", Form::Loops, loops::pack_operands);
-  run_pass(log, function, "carry-stores", Form::Loops, loops::carry_stores);
+                                        const Log& log);
+
+/// From the loops form to machine code.
+std::unique_ptr<cpu::Executable> generate(ir::Function function, std::vector<loops::Task> tasks,
+                                          const Log& log) {
   run_pass(log, function, "count-references", Form::Loops, loops::count_references);
   std::vector<loops::Kernel> kernels;
   run_pass(log, function, "outline-kernels", Form::Machine,
@@ -59,6 +100,15 @@ std::unique_ptr<cpu::Executable> finish(ir::Function function, std::vector<loops
     }
   }
   return std::make_unique<cpu::Executable>(function, std::move(kernels), std::move(later), log);
+}
+
+/// The last passes. A task goes through them only when it is first run.
+std::unique_ptr<cpu::Executable> finish(ir::Function function, std::vector<loops::Task> tasks,
+                                        const Log& log) {
+  run_pass(log, function, "stop-searches", Form::Loops, loops::stop_searches);
+  run_pass(log, function, "pack-operands", Form::Loops, loops::pack_operands);
+  run_pass(log, function, "carry-stores", Form::Loops, loops::carry_stores);
+  return generate(std::move(function), std::move(tasks), log);
 }
 
 }  // namespace
@@ -100,47 +150,31 @@ bool writes_parameters(const ir::Function& function) {
 
 std::unique_ptr<cpu::Executable> compile_for_cpu(ir::Function function, std::span<const graph::Exit> exits,
                                                  Restarts restarts, ir::Remarks& remarks, const Log& log) {
-  const auto run = [&](std::string_view name, Form form, const auto& pass) {
-    run_pass(log, function, name, form, pass);
+  optimize(function, /*is_for_device=*/false, exits, restarts, remarks, log);
+  const auto run = [&](std::string_view name, const auto& pass) {
+    run_pass(log, function, name, Form::Loops, pass);
   };
-  const auto fuse = [&] {
-    run("remove-dead-code", Form::Graph, ir::remove_dead_code);
-    run("fuse-producers", Form::Graph,
-        [&](ir::Function& entry) { graph::fuse_producers(entry, remarks.fusions); });
-    run("remove-dead-code", Form::Graph, ir::remove_dead_code);
-  };
-
-  // First, since an array that is put in a table which is never read has not been passed on.
-  run("remove-dead-code", Form::Graph, ir::remove_dead_code);
-  run("purify-updates", Form::Graph, graph::purify_updates);
-  fuse();
-  run("predicate-masks", Form::Graph, graph::predicate_masks);
-  run("update-in-place", Form::Graph, graph::update_in_place);
-  // Again, since a mask whose subscripts are no longer needed may now be fused too.
-  fuse();
-  const auto stored = graph::explain_stored_arrays(function);
-
-  run("build-loops", Form::Loops, loops::build_loops);
-  run("peel-totals", Form::Loops, loops::peel_totals);
-  run("merge-loops", Form::Loops, [&](ir::Function& entry) { loops::merge_loops(entry, remarks.fusions); });
-  // Before references are counted, so that an array that has been merged away is never allocated.
-  run("remove-dead-code", Form::Loops, ir::remove_dead_code);
-  run("alternate-buffers", Form::Loops, loops::alternate_buffers);
-  run("trim-fills", Form::Loops, loops::trim_fills);
-  remarks.not_fused = remarks_on(function, stored);
-  run("raise-loops", Form::Loops, [&](ir::Function& entry) { loops::raise_loops(entry, remarks.fusions); });
-  run("interchange-loops", Form::Loops, loops::interchange_loops);
-  // After every pass that moves a write, so that it stands in the way of none.
-  run("save-overwritten", Form::Loops, [&](ir::Function& entry) {
-    loops::save_overwritten(entry,
-                            [&](const ir::Statement& statement) { return restarts.at(statement, exits); });
-  });
-  // After that, since a nest that stands in two branches needs only one save.
+  // After the saves, since a nest that stands in two branches needs only one save.
   loops::Tasks tasks(function);
-  run("spread-loops", Form::Loops, [&](ir::Function& entry) { loops::spread_loops(entry, tasks); });
-  run("delegate-products", Form::Loops, loops::delegate_products);
-  run("band-rows", Form::Loops, [&](ir::Function& entry) { loops::band_rows(entry, tasks); });
+  run("spread-loops", [&](ir::Function& entry) { loops::spread_loops(entry, tasks); });
+  run("delegate-products", loops::delegate_products);
+  run("band-rows", [&](ir::Function& entry) { loops::band_rows(entry, tasks); });
   return finish(std::move(function), tasks.release(), log);
+}
+
+shaders::Offloaded offload(ir::Function& function, const shaders::Target& target,
+                           std::span<const graph::Exit> exits, Restarts restarts, ir::Remarks& remarks,
+                           const Log& log) {
+  optimize(function, /*is_for_device=*/true, exits, restarts, remarks, log);
+  shaders::Offloaded offloaded;
+  run_pass(log, function, "offload", Form::Loops,
+           [&](ir::Function& host) { offloaded = shaders::offload(host, target); });
+  run_pass(log, function, "claim-for-host", Form::Loops, shaders::claim_for_host);
+  return offloaded;
+}
+
+std::unique_ptr<cpu::Executable> compile_host(ir::Function function, const Log& log) {
+  return generate(std::move(function), {}, log);
 }
 
 }  // namespace plait::driver

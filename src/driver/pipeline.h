@@ -10,6 +10,7 @@
 #include "graph/host.h"
 #include "graph/program.h"
 #include "ir/remark.h"
+#include "shaders/passes.h"
 
 namespace plait::driver {
 
@@ -27,5 +28,12 @@ bool writes_parameters(const ir::Function& function);
 /// `restarts` leaves in its undo log all that it overwrote.
 std::unique_ptr<cpu::Executable> compile_for_cpu(ir::Function function, std::span<const graph::Exit> exits,
                                                  Restarts restarts, ir::Remarks& remarks, const Log& log);
+
+/// Optimises a function in the graph form, and gives its array work to a device. What is left of it is the
+/// host's part, for `compile_host`.
+shaders::Offloaded offload(ir::Function& function, const shaders::Target& target,
+                           std::span<const graph::Exit> exits, Restarts restarts, ir::Remarks& remarks,
+                           const Log& log);
+std::unique_ptr<cpu::Executable> compile_host(ir::Function function, const Log& log);
 
 }  // namespace plait::driver

@@ -28,8 +28,8 @@ bool is_zero_bits(Value value) {
 
 class LoopBuilder {
  public:
-  LoopBuilder(Writer& writer, const Aliases& aliases)
-      : writer_(writer), pool_(writer.pool()), aliases_(aliases) {}
+  LoopBuilder(Writer& writer, const Aliases& aliases, bool may_run_in_order)
+      : writer_(writer), pool_(writer.pool()), aliases_(aliases), may_run_in_order_(may_run_in_order) {}
 
   bool lower(const Generate& generate) {
     const bool zeroed = generate.value && is_zero_bits(generate.value);
@@ -57,7 +57,7 @@ class LoopBuilder {
     const Values hazards = hazards_in(concatenate(assign.write.subscripts, {&assign.write.value, 1}), assign);
     const auto direct = [&] { write(assign.indices, assign.write); };
     const auto careful = [&] {
-      if (auto nest = in_place(assign, hazards)) {
+      if (auto nest = in_place(assign, hazards); nest && (may_run_in_order_ || nest->serial.empty())) {
         writer_.add(std::move(*nest));
         return;
       }
@@ -244,15 +244,17 @@ class LoopBuilder {
   Writer& writer_;
   Pool& pool_;
   const Aliases& aliases_;
+  bool may_run_in_order_;
 };
 
 }  // namespace
 
-void build_loops(Function& function) {
+void build_loops(Function& function, bool may_run_in_order) {
   const Aliases aliases(function);
   lower_statements(function, [&](Statement& statement, Writer& writer) {
-    return std::visit([&](const auto& node) { return LoopBuilder(writer, aliases).lower(node); },
-                      statement.node);
+    return std::visit(
+        [&](const auto& node) { return LoopBuilder(writer, aliases, may_run_in_order).lower(node); },
+        statement.node);
   });
 }
 

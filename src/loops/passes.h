@@ -11,8 +11,8 @@ namespace plait::loops {
 /// Requires: the graph form.
 /// Ensures:  the loops form. An assignment that could read what it has itself written, as in
 ///           `a[1:] = a[:-1]`, runs in the direction in which it does not. If there is none, it first copies
-///           the smaller of what it reads and what it computes.
-void build_loops(ir::Function& function);
+///           the smaller of what it reads and what it computes. It always does without `may_run_in_order`.
+void build_loops(ir::Function& function, bool may_run_in_order);
 
 /// Merges nests of equal extents that touch the same arrays, so that memory is passed over once and values go
 /// from one to the next in registers. An array that is then never read is left for dead code removal.

@@ -1,7 +1,6 @@
 #include "runtime/undo_log.h"
 
 #include <algorithm>
-#include <array>
 #include <cstring>
 #include <memory>
 #include <ranges>
@@ -17,17 +16,6 @@ constexpr std::int64_t kWholeToParts = 4;
 constexpr std::int64_t kSmallestBlock = 512;
 constexpr std::int64_t kLargestSharedBlock = 1 << 18;
 
-/// Calls `visit` with the address of each point, the first axis going fastest.
-template <class Visit>
-void for_each_point(std::byte* start, std::span<const Axis> axes, const Visit& visit) {
-  if (axes.empty()) return visit(start);
-  const auto [extent, stride] = axes.back();
-  for (std::int64_t k = 0; k < extent; ++k) {
-    axes.size() == 1 ? visit(start + k * stride)
-                     : for_each_point(start + k * stride, axes.first(axes.size() - 1), visit);
-  }
-}
-
 /// The commonest size needs no call.
 void copy(std::byte* to, const std::byte* from, std::int64_t bytes) {
   bytes == sizeof(double) ? std::memcpy(to, from, sizeof(double)) : std::memcpy(to, from, bytes);
@@ -42,6 +30,13 @@ struct UndoLog::Entry {
   std::int64_t run_bytes;
   std::size_t rank;
 
+  static std::int64_t bytes_for(const Runs& runs) {
+    std::int64_t contents = runs.run_bytes;
+    for (const Axis& axis : runs.axes()) contents *= axis.extent;
+    const std::size_t padded = (contents + alignof(Entry) - 1) / alignof(Entry) * alignof(Entry);
+    return static_cast<std::int64_t>(sizeof(Entry) + runs.axes().size_bytes() + padded);
+  }
+
   std::span<Axis> axes() { return {reinterpret_cast<Axis*>(this + 1), rank}; }
 
   /// Calls `visit(the caller's bytes, the saved ones)`.
@@ -50,41 +45,6 @@ struct UndoLog::Entry {
     for_each_point(start, axes(),
                    [&](std::byte* run) { visit(run, std::exchange(saved, saved + run_bytes)); });
   }
-};
-
-/// A region as runs of consecutive bytes, in the order of their addresses and as long as can be.
-class UndoLog::Runs {
- public:
-  explicit Runs(const Region& region)  // NOLINT(cppcoreguidelines-pro-type-member-init)
-      : start(region.data), run_bytes(region.item_bytes) {
-    for (const auto [extent, stride] : region.axes) {
-      if (extent <= 0) run_bytes = 0;
-      if (extent <= 1 || stride == 0 || run_bytes == 0) continue;
-      if (stride < 0) start += stride * (extent - 1);
-      std::size_t place = end_++;
-      for (; place > 0 && axes_[place - 1].stride > std::abs(stride); --place)
-        axes_[place] = axes_[place - 1];
-      axes_[place] = {extent, std::abs(stride)};
-    }
-    while (first_ < end_ && axes_[first_].stride == run_bytes) run_bytes *= axes_[first_++].extent;
-  }
-
-  [[nodiscard]] std::span<const Axis> axes() const { return {axes_.data() + first_, end_ - first_}; }
-
-  [[nodiscard]] std::int64_t entry_bytes() const {
-    std::int64_t contents = run_bytes;
-    for (const Axis& axis : axes()) contents *= axis.extent;
-    const std::size_t padded = (contents + alignof(Entry) - 1) / alignof(Entry) * alignof(Entry);
-    return static_cast<std::int64_t>(sizeof(Entry) + axes().size_bytes() + padded);
-  }
-
-  std::byte* start;
-  std::int64_t run_bytes;  ///< Zero if the region is empty.
-
- private:
-  std::array<Axis, 64> axes_;  ///< Each at least doubles the number of points.
-  std::size_t first_ = 0;
-  std::size_t end_ = 0;
 };
 
 UndoLog::~UndoLog() {
@@ -97,7 +57,7 @@ bool UndoLog::save(Buffer& owner, const Region& part) noexcept {
   Loan& loan = *owner.loan;
   std::int64_t whole_bytes = loan.whole.item_bytes;
   for (const Axis& axis : loan.whole.axes) whole_bytes *= axis.extent;
-  loan.logged_bytes += runs.entry_bytes();
+  loan.logged_bytes += Entry::bytes_for(runs);
   return loan.logged_bytes > whole_bytes / kWholeToParts ? save_whole(owner) : append(runs);
 }
 
@@ -118,7 +78,7 @@ void UndoLog::roll_back() const {
 }
 
 bool UndoLog::append(const Runs& runs) noexcept {
-  std::byte* memory = allocate(runs.entry_bytes());
+  std::byte* memory = allocate(Entry::bytes_for(runs));
   if (memory == nullptr) return false;
   newest_ = new (memory) Entry{newest_, runs.start, runs.run_bytes, runs.axes().size()};
   std::ranges::uninitialized_copy(runs.axes(), newest_->axes());

@@ -9,19 +9,9 @@
 #include <vector>
 
 #include "runtime/buffers.h"
+#include "runtime/runs.h"
 
 namespace plait::runtime {
-
-/// The elements of an array, or of a view of one.
-struct Region {
-  struct Axis {
-    std::int64_t extent;
-    std::int64_t stride;  ///< In bytes.
-  };
-  std::byte* data;
-  std::int64_t item_bytes;
-  std::span<const Axis> axes;
-};
 
 /// An array of the caller's that has not been saved whole.
 struct Loan {
@@ -56,7 +46,6 @@ class UndoLog {
   [[nodiscard]] std::int64_t bytes() const { return bytes_; }
 
  private:
-  class Runs;
   struct Entry;
 
   bool append(const Runs& runs) noexcept;

@@ -5,7 +5,7 @@
 
 namespace plait::shaders {
 
-/// The defaults are those of an export: every feature, and the least limits that Vulkan 1.1 allows.
+/// The defaults are those of an export: every feature, and limits that every desktop GPU has.
 struct Target {
   bool int64 = true;
   bool float64 = true;
@@ -22,7 +22,7 @@ struct Target {
   FloatControls float32_controls;
   FloatControls float64_controls;
 
-  std::uint32_t group_size = 128;  ///< The most invocations along the first axis of a workgroup.
+  std::uint32_t group_size = 256;  ///< The most invocations along the first axis of a workgroup.
   std::uint32_t groups = 65535;    ///< The most workgroups along each of the first two axes of a dispatch.
   std::uint32_t shared_bytes = 16384;
   std::uint32_t push_constant_bytes = 128;

@@ -1,1 +1,1 @@
-plait_stage(vulkan USES runtime LINKS plait::volk)
+plait_stage(vulkan USES runtime shaders LINKS plait::volk)

@@ -20,9 +20,12 @@ _OUR_FILES = os.path.dirname(os.path.dirname(__file__)) + os.sep
 class Family:
     """What is shared by all that is compiled on account of one `jit`."""
 
-    def __init__(self, root: object, *, strict: bool, fast_math: bool, warns: bool) -> None:
+    def __init__(
+        self, root: object, *, strict: bool, fast_math: bool, device: int | None, warns: bool
+    ) -> None:
         self.strict = strict
         self.fast_math = fast_math
+        self.device = device
         self.changes = 0  # Grows whenever it may have become better to cut some function otherwise.
         self._root = root
         self._callees: dict[int, tuple[CodeType, Callee]] = {}
@@ -142,7 +145,7 @@ class Callee(Owner):
 
     def __init__(self, family: Family) -> None:
         super().__init__(family)
-        self.hook = _core.make_callee(self, family.fast_math)
+        self.hook = _core.make_callee(self, family.fast_math, family.device)
         self._is_tried = False
         self._is_compiled = False
 

@@ -133,7 +133,9 @@ class Region(Piece):
         self._residual: Residual | None = None
         known = plan.plain | plan.shared
         variables = sorted(edits.mentioned_names(statements) & known)
-        hook = _core.make_region(self, plan.family.fast_math, facts.must_restart, statements[0].lineno)
+        hook = _core.make_region(
+            self, plan.family.fast_math, plan.family.device, facts.must_restart, statements[0].lineno
+        )
         super().__init__(statements, variables, facts.returns, hook)
 
     def define(self) -> tuple[Any, ...] | None:

@@ -18,6 +18,13 @@ Addresses::Addresses(const Function& function)
   });
 }
 
+Sweep Addresses::sweep(const Nest& nest) {
+  Sweep sweep{rewrite_(nest.indices), rewrite_(nest.serial)};
+  for (const Write& write : nest.writes) sweep.effects.push_back({place(write), rewrite_(write.value)});
+  for (const Value total : nest.totals) sweep.folds.push_back(Sweep::Fold::of(rewrite_(total)));
+  return sweep;
+}
+
 Value Addresses::place(const Write& write) {
   const Layout layout = layout_of(write.array);
   const Value offset = offset_of(layout, write.subscripts, write.array.dtype());

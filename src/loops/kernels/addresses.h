@@ -2,6 +2,7 @@
 
 #include "ir/rewrite.h"
 #include "ir/statement.h"
+#include "loops/kernels/sweep.h"
 
 namespace plait::loops {
 
@@ -19,6 +20,7 @@ class Addresses {
   ~Addresses() = default;
 
   [[nodiscard]] ir::Rewriter& rewriter() { return rewrite_; }
+  Sweep sweep(const ir::Nest& nest);
   /// The `Fetch` of the place that is written.
   ir::Value place(const ir::Write& write);
   /// Whether an `Element` moves to the next one in memory at each step of `index`, if every guess is right.

@@ -89,13 +89,8 @@ class Outliner {
 
  private:
   void lower_nest(const Nest& nest, Writer& writer) {
-    Rewriter& spell = addresses_.rewriter();
-    Sweep sweep{spell(nest.indices), spell(nest.serial)};
+    Sweep sweep = addresses_.sweep(nest);
     sweep.reads_ahead = !nest.serial.empty() && only_reads_ahead(nest, aliases_);
-    for (const Write& write : nest.writes) {
-      sweep.effects.push_back({addresses_.place(write), spell(write.value)});
-    }
-    for (const Value total : nest.totals) sweep.folds.push_back(Sweep::Fold::of(spell(total)));
 
     Values totals;
     if (const auto flat = flatten_loops(sweep)) {

@@ -22,20 +22,6 @@ constexpr int kFirstSearched = 256;
 constexpr int kPairwiseRun = 16;
 static_assert(kShortReduction <= kPairwiseRun);
 
-Values flatten(const States& states) {
-  Values flat;
-  for (const Values& state : states) flat = concatenate(std::move(flat), state);
-  return flat;
-}
-
-States regroup(std::span<const Value> flat, States shape) {
-  auto next = flat.begin();
-  for (Values& state : shape) {
-    for (Value& part : state) part = *next++;
-  }
-  return shape;
-}
-
 int lanes_of(const Sweep& sweep) {
   int lanes = 1;
   for (const Value value : sweep.expressions()) lanes = std::max(lanes, value->type.lanes);
@@ -66,6 +52,38 @@ bool carries_through_memory(const Sweep& sweep) {
 }
 
 }  // namespace
+
+Values flatten(const States& states) {
+  Values flat;
+  for (const Values& state : states) flat = concatenate(std::move(flat), state);
+  return flat;
+}
+
+States regroup(std::span<const Value> flat, States shape) {
+  auto next = flat.begin();
+  for (Values& state : shape) {
+    for (Value& part : state) part = *next++;
+  }
+  return shape;
+}
+
+std::vector<JointReductions> join_reductions(const Values& reductions) {
+  std::vector<JointReductions> sets;
+  for (const Value total : reductions) {
+    const std::span indices = reduced_indices(total);
+    auto set = std::ranges::find_if(sets, [&](const JointReductions& known) {
+      return known.members.front()->type.lanes == total->type.lanes &&
+             extents_of(known.sweep.indices) == extents_of(indices);
+    });
+    if (set == sets.end()) set = sets.insert(set, {{.indices = concatenate({}, indices)}});
+    const auto aligned = [&](Value value) { return substitute(value, indices, set->sweep.indices); };
+    const Accumulator accumulator = Accumulator::of(total);
+    set->sweep.folds.push_back({is_short_reduction(total) ? accumulator.for_short_runs() : accumulator,
+                                aligned(total[0]), aligned(total[1])});
+    set->members.push_back(total);
+  }
+  return sets;
+}
 
 Scheduler::Share Scheduler::bounds_of(Value index) const {
   return index == share_.index ? share_ : Share{index, pool_.integer(0), index[0]};
@@ -206,7 +224,8 @@ States Scheduler::run_piece(const Sweep& sweep, const std::vector<int>& widths, 
     const bool is_padded = width > 1 && step + 1 == widths.size();
     const Value points = end - begin + (is_padded ? width - 1 : 0);
     const Value trips = points >> std::countr_zero(static_cast<unsigned>(width));
-    const Run run{begin, trips, width, step == 0 ? plan_skipping(sweep, width) : Skipping(),
+    const bool may_skip = step == 0 && has_vectors_;
+    const Run run{begin, trips, width, may_skip ? plan_skipping(sweep, width) : Skipping(),
                   is_padded ? end : Value()};
     if (width == 1 || sweep.folds.empty()) {
       totals = run_vectors(sweep, run, totals);
@@ -286,25 +305,9 @@ ValueMap<Value> Scheduler::run_reductions(const Values& expressions) {
     return value->reads && !value.is(Op::Reduce);
   });
   ValueMap<Value> totals;
-  for (const Value first : ready) {
-    if (totals.contains(first)) continue;
-    Sweep together{.indices = concatenate({}, reduced_indices(first))};
-    Values members;
-    for (const Value other : ready) {
-      if (other->type.lanes != first->type.lanes ||
-          extents_of(reduced_indices(other)) != extents_of(together.indices)) {
-        continue;
-      }
-      members.push_back(other);
-      const auto aligned = [&](Value value) {
-        return substitute(value, reduced_indices(other), together.indices);
-      };
-      const Accumulator accumulator = Accumulator::of(other);
-      together.folds.push_back({is_short_reduction(other) ? accumulator.for_short_runs() : accumulator,
-                                aligned(other[0]), aligned(other[1])});
-    }
+  for (const auto& [together, members] : join_reductions(ready)) {
     // Within lanes there is no second level of vectors.
-    const Restore scalar(vector_bytes_, first->type.lanes > 1 ? 0 : vector_bytes_);
+    const Restore scalar(vector_bytes_, members.front()->type.lanes > 1 ? 0 : vector_bytes_);
     const States states = run(together);
     for (std::size_t k = 0; k < members.size(); ++k) {
       totals[members[k]] = together.folds[k].accumulator.result(states[k]);

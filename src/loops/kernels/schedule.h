@@ -28,7 +28,11 @@ class Scheduler {
 
   /// With `vector_bytes` zero, the code is scalar.
   Scheduler(ir::Writer& writer, int vector_bytes, Share share = {})
-      : writer_(writer), pool_(writer.pool()), vector_bytes_(vector_bytes), share_(share) {}
+      : writer_(writer),
+        pool_(writer.pool()),
+        vector_bytes_(vector_bytes),
+        has_vectors_(vector_bytes > 0),
+        share_(share) {}
 
   States run(const Sweep& sweep);
   /// The value of an expression without unbound indices, with its reads done now.
@@ -66,8 +70,21 @@ class Scheduler {
 
   ir::Writer& writer_;
   ir::Pool& pool_;
-  int vector_bytes_;
+  int vector_bytes_;  ///< Zero while the loops around are in vectors.
+  bool has_vectors_;
   Share share_;
 };
+
+ir::Values flatten(const Scheduler::States& states);
+/// The inverse of `flatten`, for states of the same sizes as `shape`.
+Scheduler::States regroup(std::span<const ir::Value> flat, Scheduler::States shape);
+
+/// Reductions over the same extents, as the folds of one sweep.
+struct JointReductions {
+  Sweep sweep;
+  ir::Values members;
+};
+
+std::vector<JointReductions> join_reductions(const ir::Values& reductions);
 
 }  // namespace plait::loops

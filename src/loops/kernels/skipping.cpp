@@ -16,6 +16,8 @@ constexpr int kMinSkippedCost = 12;
 /// A mask that costs no more than this may be evaluated twice.
 constexpr int kMaxRetestedCost = 6;
 
+}  // namespace
+
 Value governing_mask(const Sweep& sweep) {
   const Value index = sweep.indices.back();
   Values candidates;
@@ -37,8 +39,6 @@ Value governing_mask(const Sweep& sweep) {
   });
   return found == candidates.end() ? Value() : *found;
 }
-
-}  // namespace
 
 Skipping plan_skipping(const Sweep& sweep, int lanes) {
   const Value index = sweep.indices.back();

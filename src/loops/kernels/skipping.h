@@ -15,4 +15,7 @@ struct Skipping {
 /// For the innermost loop, in vectors of `lanes`.
 Skipping plan_skipping(const Sweep& sweep, int lanes);
 
+/// A mask that varies along the innermost loop, and without which a point does nothing; if there is one.
+ir::Value governing_mask(const Sweep& sweep);
+
 }  // namespace plait::loops

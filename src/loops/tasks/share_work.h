@@ -10,8 +10,7 @@ namespace plait::loops {
 /// after all, to raise the right error.
 ///
 /// Requires: the loops form, with writes saved and references not yet counted.
-/// Declines: a loop that carries variables, is left early, or uses tables, procedures, the host or the BLAS.
-///           One that checks its data, unless nobody could tell that some of its trips have already run.
+/// Declines: see `IndependentTripFinder`.
 void spread_loops(ir::Function& function, Tasks& tasks);
 
 /// Merges the outermost loops of neighbouring nests in which each row depends only on itself, also across the

@@ -1,12 +1,6 @@
-#include <algorithm>
-#include <set>
-
 #include "ir/arithmetic.h"
-#include "ir/bounds.h"
 #include "ir/traverse.h"
-#include "loops/dependence.h"
-#include "loops/precondition.h"
-#include "loops/survey.h"
+#include "loops/tasks/independent_trips.h"
 #include "loops/tasks/share_work.h"
 
 namespace plait::loops {
@@ -17,224 +11,39 @@ using namespace ir;
 /// In the units of `OpInfo::cost`: some tens of microseconds.
 constexpr double kLeastWork = 200'000;
 constexpr int kFewestTrips = 4;
-/// For a loop whose number of trips is not known beforehand.
-constexpr double kGuessedTrips = 30;
 
-int cost_of_all(const Values& values) {
-  int cost = 1;
-  walk(values, [&](Value value) {
-    cost += info(value->op).cost;
-    return true;
-  });
-  return cost;
+SharedWork for_some_trips(const Statement& statement, Block body) {
+  const Loop& loop = *statement.as<Loop>();
+  const Share share(loop.counter.pool());
+  const Value counter = loop.counter.pool().counter(share.count);
+  Rewriter shift;
+  shift.replace(loop.counter, share.first + counter);
+  for_each_statement(body, [&](Statement& inner) { rewrite_uses(inner, shift); });
+  const Value trips = loop.counter[0];
+  return {{{Loop{loop.label, counter, {}, {}, std::move(body)}, statement.location}}, share, trips, trips};
 }
 
-class Candidate {
- public:
-  Candidate(const Function& function, const Aliases& aliases, Bounds& bounds, const Statement& statement)
-      : function_(function),
-        pool_(*function.pool),
-        aliases_(aliases),
-        bounds_(bounds),
-        loop_(*statement.as<Loop>()),
-        inner_(defined_within(statement)),
-        precondition_(pool_, inner_),
-        trips_(loop_, {}),
-        body_(loop_.body) {}
-
-  /// When its trips may be, and are worth being, shared among threads. Nothing if they never may.
-  Value condition() {
-    if (!is_closed()) return {};
-    simplify(body_);
-    survey();
-    if (written_.empty() || !has_no_dependence() || (may_fail_ && !can_run_again())) return {};
-    const Value trips = loop_.counter[0];
-    const Value is_large =
-        (trips >= kFewestTrips) & (trips <= kMaxExtent) & (as_count(trips) * work_of(body_) >= kLeastWork);
-    return precondition_.ensure(is_large) ? precondition_.condition() : Value();
-  }
-
-  SharedWork for_some_trips(Location location) {
-    const Share share(pool_);
-    const Value counter = pool_.counter(share.count);
-    Rewriter shift;
-    shift.replace(loop_.counter, share.first + counter);
-    for_each_statement(body_, [&](Statement& statement) { rewrite_uses(statement, shift); });
-    const Value trips = loop_.counter[0];
-    return {{{Loop{loop_.label, counter, {}, {}, std::move(body_)}, location}}, share, trips, trips};
-  }
-
- private:
-  /// Whether a trip ends only by starting the next, or by an exit.
-  [[nodiscard]] bool is_closed() const {
-    std::set<Label> labels{loop_.label};
-    bool closed = true;
-    for_each_statement(loop_.body, [&](const Statement& statement) {
-      closed &= is_self_contained(statement);
-      if (const auto* scope = statement.as<Scope>()) labels.insert(scope->label);
-      if (const auto* loop = statement.as<Loop>()) labels.insert(loop->label);
-      if (const auto* jump = statement.as<Jump>()) closed &= labels.contains(jump->label);
-    });
-    return closed;
-  }
-
-  /// Drops the checks that can be made beforehand.
-  void simplify(Block& body) {
-    Rewriter unwrap([&](Value value) { return precondition_.without_wrapping(value); });
-    for_each_block(body, [&](Block& block) {
-      block.remove_if([&](Statement& statement) {
-        const auto* check = statement.as<Check>();
-        if (check != nullptr && bounds_.proves(check->condition)) return true;
-        rewrite_uses(statement, unwrap);
-        if (check != nullptr && precondition_.ensure(check->condition)) return true;
-        may_fail_ |= check != nullptr || statement.as<Leave>() != nullptr;
-        return false;
-      });
-    });
-  }
-
-  [[nodiscard]] bool is_outer(Value array) const {
-    return array->type.is_array() && !array.is(Op::Undefined) && !inner_.contains(root_of(array));
-  }
-
-  void survey(const Statement& statement) {
-    for (const Value read : reads_in(uses_of(statement))) {
-      if (!is_outer(read[0])) continue;
-      read_.push_back(Access::of(read));
-      if (!contains(stored_, read)) seen_.push_back(root_of(read[0]));
+void spread_within(Block& block, IndependentTripFinder& finder, Tasks& tasks) {
+  for (Statement& statement : block) {
+    const auto is_large = [&](Value work) {
+      return (statement.as<Loop>()->counter[0] >= kFewestTrips) & (work >= kLeastWork);
+    };
+    if (auto trips = finder.find(statement, is_large)) {
+      SharedWork work = for_some_trips(statement, std::move(trips->body));
+      Block original;
+      original.push_back(std::move(statement));
+      statement = tasks.add(std::move(work), trips->condition, std::move(original));
+      continue;
     }
-    if (statement.as<Check>() != nullptr || statement.as<Leave>() != nullptr) {
-      shown_ = concatenate(shown_, arrays_in(uses_of(statement)));
-    }
-    if (const auto* nest = statement.as<Nest>()) {
-      for (const Write& write : nest->writes) written_.push_back(Access::of(write));
-    }
-    const auto* loop = statement.as<Loop>();
-    const auto* jump = statement.as<Jump>();
-    for (const Value value : loop != nullptr ? loop->initial : (jump != nullptr ? jump->values : Values())) {
-      if (is_outer(value)) passed_on_.push_back(value);
-    }
+    for (Block* inner : blocks_of(statement)) spread_within(*inner, finder, tasks);
   }
-
-  void survey() {
-    for (const Statement& statement : body_) {
-      survey(statement);
-      for (const Block* block : blocks_of(statement)) {
-        for_each_statement(*block, [&](const Statement& inner) { survey(inner); });
-      }
-      if (const auto* nest = statement.as<Nest>(); nest != nullptr && nest->indices.empty()) {
-        for (const Write& write : nest->writes) stored_.push_back(element(write.array, write.subscripts));
-      }
-    }
-    std::erase_if(written_, [&](const Access& write) {
-      return !is_outer(write.array) && !aliases_.may_overlap_any(write.array, passed_on_);
-    });
-  }
-
-  bool has_no_dependence() {
-    return std::ranges::all_of(written_, [&](const Access& write) {
-      const auto is_independent = [&](const Access& other) { return are_independent(write, other); };
-      const auto is_apart = [&](Value array) { return are_apart(write.array, array); };
-      return is_outer(write.array) && std::ranges::all_of(passed_on_, is_apart) &&
-             std::ranges::all_of(written_, is_independent) && std::ranges::all_of(read_, is_independent);
-    });
-  }
-
-  bool are_apart(Value a, Value b) {
-    return !aliases_.may_overlap(a, b) || precondition_.ensure_apart(a, b, function_, aliases_);
-  }
-
-  bool are_independent(const Access& write, const Access& other) {
-    if (write.array != other.array) return are_apart(write.array, other.array);
-    return crossed_loops(write, other, trips_, aliases_).empty();
-  }
-
-  /// Whether the loop may start again after any of its trips have run, and no trip that it does not reach
-  /// has left a trace.
-  [[nodiscard]] bool can_run_again() const {
-    return std::ranges::none_of(written_, [&](const Access& write) {
-      return aliases_.may_be_visible(write.array) || aliases_.may_overlap_any(write.array, shown_) ||
-             contains(seen_, root_of(write.array));
-    });
-  }
-
-  /// What an extent is half-way through the loops around it.
-  Value as_count(Value extent) {
-    Rewriter midway([&](Value part) {
-      return part.is(Op::Counter) && inner_.contains(part) ? midway(part[0]) / 2 : Value();
-    });
-    const Value typical = midway(extent);
-    return precondition_.is_invariant(typical) ? cast(typical, DType::Float64) : pool_.real(kGuessedTrips);
-  }
-
-  Value work_of(const Block& block) {
-    Value work = pool_.real(0);
-    for (const Statement& statement : block) {
-      Value own = pool_.real(cost_of_all(uses_of(statement)));
-      for (const Block* inner : blocks_of(statement)) own = own + work_of(*inner);
-      for (const Value index : indices_of(statement)) own = own * as_count(index[0]);
-      if (const auto* loop = statement.as<Loop>()) {
-        own = own * (loop->counter ? as_count(loop->counter[0]) : pool_.real(kGuessedTrips));
-      }
-      work = work + own;
-    }
-    return work;
-  }
-
-  const Function& function_;
-  Pool& pool_;
-  const Aliases& aliases_;
-  Bounds& bounds_;
-  const Loop& loop_;
-  ValueSet inner_;
-  Precondition precondition_;
-  SharedLoops trips_;
-  Block body_;  ///< A copy, on its way to being the task's.
-  bool may_fail_ = false;
-  // Of the arrays that exist before the loop.
-  std::vector<Access> read_;
-  std::vector<Access> written_;
-  Values passed_on_;  ///< To a variable of the trip, through which any element may be read.
-  Values shown_;      ///< To the caller, by an exit.
-  Values stored_;     ///< Elements that every trip has written by now.
-  Values seen_;       ///< The arrays of which other elements are read.
-};
-
-class Spreader {
- public:
-  Spreader(Function& function, Tasks& tasks) : function_(function), tasks_(tasks), aliases_(function) {}
-
-  void spread_within(Block& block) {
-    for (Statement& statement : block) {
-      const auto* loop = statement.as<Loop>();
-      if (loop != nullptr && loop->counter && loop->state.empty() && spread(statement)) continue;
-      for (Block* inner : blocks_of(statement)) spread_within(*inner);
-    }
-  }
-
- private:
-  bool spread(Statement& statement) {
-    if (!bounds_) bounds_.emplace(function_, Wide{1} << 63);
-    Candidate candidate(function_, aliases_, *bounds_, statement);
-    const Value condition = candidate.condition();
-    if (!condition) return false;
-    SharedWork work = candidate.for_some_trips(statement.location);
-    Block original;
-    original.push_back(std::move(statement));
-    statement = tasks_.add(std::move(work), condition, std::move(original));
-    return true;
-  }
-
-  Function& function_;
-  Tasks& tasks_;
-  Aliases aliases_;
-  std::optional<Bounds> bounds_;
-};
+}
 
 }  // namespace
 
 void spread_loops(Function& function, Tasks& tasks) {
-  Spreader(function, tasks).spread_within(function.body);
+  IndependentTripFinder finder(function, /*can_undo=*/false);
+  spread_within(function.body, finder, tasks);
 }
 
 }  // namespace plait::loops

@@ -3,6 +3,7 @@
 #   make demo      run a few programs plain and compiled
 #   make test      run all tests; ONLY="pattern" selects Python tests as pytest's -k does
 #   make test-pythons   run the bytecode tests on each of Python 3.11 to 3.15 that is found, or on PYTHONS
+#   make fuzz      compare FUZZ_PROGRAMS random programs with CPython, and shrink those that differ
 #   make fuzz-spirv   fuzz the SPIR-V reader and its edits under ASan for FUZZ_SECONDS
 #   make bench     time the workloads; ONLY="heat3d iir_filter" selects some
 #   make bench-page   time them all, and put the figures into docs/performance.md
@@ -17,6 +18,7 @@
 
 BUILD ?= build
 JOBS ?= $(shell nproc)
+FUZZ_PROGRAMS ?= 2000
 FUZZ_SECONDS ?= 60
 BIN := .venv/bin
 
@@ -28,7 +30,7 @@ cpp_files = $(shell find src tests -name '*.cpp' -o -name '*.h')
 llvm_tool = $(or $(firstword $(foreach suffix,-22 -21 -20 -19,$(shell command -v $(1)$(suffix)))),$(1))
 
 .PHONY: build setup demo test test-cpp test-python test-pythons bench bench-page docs lint lint-cpp lint-python format clean
-.PHONY: fuzz-spirv
+.PHONY: fuzz fuzz-spirv
 .NOTPARALLEL:
 
 build: $(BUILD)/build.ninja
@@ -50,6 +52,9 @@ test-python: build
 
 test-pythons: $(BUILD)/develop.ready
 	BUILD=$(BUILD) JOBS=$(JOBS) scripts/test_pythons.sh -q tests/test_bytecode_*.py
+
+fuzz: build
+	$(BIN)/python -m fuzzer --count $(FUZZ_PROGRAMS) --save $(BUILD)/differences
 
 # The corpus is kept between runs, and an input that fails is written beside it.
 fuzz-spirv: $(BUILD)/fuzz/spirv

@@ -142,6 +142,8 @@ Object copyto(Builder& b, const Arguments& args) {
   if (!source.is(Kind::Array)) source = Object::scalar(cast_unsafely(b, source, target.dtype()));
   require_writeable(b, target);
   if (casting == "same_kind") require_same_kind(b, offered, target.dtype());
+  // NumPy has nothing to do then, and does not look at the shape of the mask.
+  if (source == target) return Object::none();
   while (source.rank() > target.rank()) {
     b.require(eq(source.extent(0), 1), "ValueError", "could not broadcast input array from shape ",
               ShapeText{source.shape()}, " into shape ", ShapeText{target.shape()});

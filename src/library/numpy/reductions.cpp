@@ -81,6 +81,11 @@ Object accumulate(Builder& b, const Arguments& args) {
   const Object given = as_array(b, args["a"]);
   const Object a = args.has("axis") && given.rank() > 0 ? given : flattened(b, given);
   const DType dtype = accumulator_dtype(b, kReduction, a, args);
+  // What NumPy checks of a misshapen output depends on its rank and on overlap, and it may fill just a part.
+  if (const Object& out = args["out"]; out.is(Kind::Array)) {
+    b.refuse_unless(same_shape(b, out.shape(), a.shape()),
+                    "out= is compiled for an array of the result's shape");
+  }
   const auto along = [&](int axis) {
     const auto term = [&](const Values& at) { return cast(a.at(at), dtype); };
     return deliver(b, b.scan(kReduction, axis, a.shape(), a.layout(), term), args["out"]);

@@ -1,48 +1,33 @@
-"""Random programs of views, updates, masks, loops and branches, for comparing with NumPy.
+"""Views, updates, masks, loops, branches and closures, on arguments that may overlap."""
 
-They compute on integers, which wrap the same way in any order, so every result must match exactly.
-Run this file with a range of seeds to search further than the tests do: `random_programs.py 1000 2000`.
-"""
-
-import random
-import sys
-
-import numpy as np
-
-from harness import check_with, define
+from fuzzer.kinds.grammar import Grammar, indented
 
 VECTORS, MATRICES, SCALARS = ("a", "b", "c"), ("p", "q"), ("s", "t")
+DTYPES = [["int64"]] * 3 + [
+    ["float64"],
+    ["float32", "float64"],
+    ["int8", "int32", "int64"],
+    ["uint8", "int16"],
+]
 
 
-class Generator:
+class Views(Grammar):
     """Vectors have `n` elements and matrices `n` by `n`, so most programs run to their end."""
 
     def __init__(self, seed):
-        self.random = random.Random(seed)
-        self.loops = []
-
-    def pick(self, *choices):
-        """Fills in one template: V is a vector, M a matrix, S a scalar and I an index; v and m are places."""
-        template = self.random.choice(choices)
-        return template.format_map(self)
-
-    def __getitem__(self, key):
-        return getattr(self, f"make_{key}")()
-
-    def nested(self, leaves, branches):
-        self.depth += 1
-        text = self.pick(*(leaves if self.depth > self.random.randint(0, 3) else branches))
-        self.depth -= 1
-        return text
+        super().__init__(seed)
+        self.dtypes = self.choose(*DTYPES)
+        self.has_floats = "float64" in self.dtypes
+        self.has_closure = False
 
     def make_o(self):
-        return self.pick("+", "+", "-", "*", "^", "&", "|")
+        return self.choose("+", "+", "-", "*", *([] if self.has_floats else "^&|"))
 
-    def make_c(self):
-        return self.pick("<", ">", "<=", "!=", "==")
+    def make_J(self):
+        return self.pick("({V} % n).astype(int)" if self.has_floats else "{V} % np.int64(n)")
 
     def make_I(self):
-        counters = [f"{name}{tail}" for name in self.loops for tail in ("", " - 1", " // 2")]
+        counters = [f"{name}{tail}" for name in self.counters for tail in ("", " - 1", " // 2")]
         return self.pick("0", "-1", "k", "n - 1", "n // 2", "-k", *counters, *counters)
 
     def make_cut(self):
@@ -82,11 +67,12 @@ class Generator:
                 "({V} {o} {S})",
                 "({V} {o} {V}[:1])",
                 "({V} // 3)",
+                *["g({V})"] * 4 * self.has_closure,
                 "np.minimum({V}, {V})",
                 "np.where({V} {c} {V}, {V}, {S})",
                 "np.roll({V}, {I})",
                 "{V}[::-1]",
-                "{V}[{V} % n]",
+                "{V}[{J}]",
                 "{V}.cumsum()",
                 "{V}.copy()",
                 "{M}.sum(axis=0)",
@@ -114,12 +100,11 @@ class Generator:
                 "np.where({M} {c} {V}, {M}, {M})",
                 "{M}.cumsum(axis=0)",
                 "({M} - {M}.max(axis=1, keepdims=True))",
-                "{M}[{V} % n]",
+                "{M}[{J}]",
             ),
         )
 
     def simple_statement(self):
-        self.depth = 0
         a, b = self.random.sample(VECTORS, 2)
         p, s, cut = self.random.choice(MATRICES), self.random.choice(SCALARS), self.make_cut()
         return self.pick(
@@ -146,62 +131,48 @@ class Generator:
             "{v}[{V} {c} {V}] {o}= {S}",
             "{m}[{M} {c} {V}] = {S}",
             "mask = {V} {c} {S}; {v}[mask] = {V}[mask] {o} {V}[mask]",
-            "{v}[{V} % n] = {V}",
-            "{v}[{V} % n] += 1",
+            "{v}[{J}] = {V}",
+            "{v}[{J}] += 1",
             "np.add({V}, {V}, out={v})",
+            "np.add.at({v}, {J}, {V})",
         )
 
-    def block(self, indent, most):
-        return [line for _ in range(self.random.randint(1, most)) for line in self.statement(indent)]
-
-    def statement(self, indent):
-        margin, roll = "    " * indent, self.random.random()
-        self.depth = 1
-        if indent > 3 or roll < 0.72:
-            return [margin + self.simple_statement()]
-        if roll < 0.8:
-            exits = ["return a, q, s", *(["break", "continue"] * 2 if self.loops else [])]
-            return [margin + self.pick("if {S} % 3 == 0: ") + self.random.choice(exits)]
-        if roll < 0.9:
-            lines = [margin + self.pick("if {S} {c} {S}:"), *self.block(indent + 1, 2)]
+    def statement(self, level):
+        if level > 2 or self.chance(0.75):
+            return [self.simple_statement()]
+        if self.chance(0.3):
+            exits = ["return a, q, s", "raise ValueError", *["break", "continue"] * 2 * bool(self.counters)]
+            return [self.pick("if {S} % 3 == 0: ") + self.choose(*exits)]
+        if self.chance(0.4):
+            lines = [self.pick("if {S} {c} {S}:"), *self.block(level + 1)]
         else:
-            bounds = self.pick("min(n, 3)", "1, min(n, 4)", "k", "min(n, 3) - 1, -1, -1")
-            self.loops.append(f"i{indent}")
-            lines = [f"{margin}for i{indent} in range({bounds}):", *self.block(indent + 1, 3)]
-            self.loops.pop()
-        return [*lines, margin + "else:", *self.block(indent + 1, 2)] if roll * 100 % 1 < 0.3 else lines
+            bounds = self.choose("min(n, 3)", "1, min(n, 4)", "k", "min(n, 3) - 1, -1, -1")
+            lines = [f"for i{level} in range({bounds}):", *self.loop_body(f"i{level}", level + 1)]
+        return [*lines, "else:", *self.block(level + 1, 1)] if self.chance(0.3) else lines
 
-    def source(self):
-        results = self.random.sample(VECTORS + MATRICES + SCALARS, self.random.randint(1, 4))
-        body = ["    n = len(a)", "    s = t = np.int64(1)", *self.block(1, 7)]
-        return "\n".join(["def f(a, b, c, p, q, k):", *body, f"    return {', '.join(results)}", ""])
+    def closure(self):
+        effect = self.pick("pass", "s = {S}", "x[{I}] = {S}", "a = {V}")
+        result = self.pick("x", "x {o} {V}", "x[::-1] {o} s")
+        self.has_closure = True
+        return ["def g(x):", *indented(["nonlocal a, s", effect, f"return {result}"])]
 
+    def function(self):
+        start = ["n = len(a)", "s = t = np.int64(1)", *(self.closure() if self.chance(0.2) else [])]
+        results = ", ".join(self.random.sample(VECTORS + MATRICES + SCALARS, self.random.randint(1, 3)))
+        return ["def f(a, b, c, p, q, k):", *indented(start), *self.block(0, 3), f"    return {results}"]
 
-def make_arguments(seed):
-    rng = np.random.default_rng(seed)
-    n = int(rng.choice([1, 2, 4, 5, 7, 19, 37, 70, 333]))
-    a, b, c = (rng.integers(-9, 10, 2 * n + 1) for _ in VECTORS)
-    p, q = (rng.integers(-9, 10, (n, n)) for _ in MATRICES)
-    layouts = [
-        (a[:n], b[:n], c[:n], p, q),
-        (a[:n], b[:n], c[:n], p, q),
-        (a[1::2], b[:n][::-1], c[:n], p.T, q),
-        (a[:n], a[1 : n + 1], p[0], p, p.T),
-    ]
-    return *layouts[rng.integers(len(layouts))], int(rng.integers(0, min(n, 3)))
+    def inputs(self):
+        def draw(shape):
+            return self.draw(shape, self.choose(*self.dtypes))
 
-
-def check_seed(seed):
-    source = Generator(seed).source()
-    try:
-        check_with(define(source), lambda: make_arguments(seed), exact=True)
-    except AssertionError as error:
-        raise AssertionError(f"seed {seed}, n = {len(make_arguments(seed)[0])}: {error}\n{source}") from None
-
-
-if __name__ == "__main__":
-    for seed in range(int(sys.argv[1]), int(sys.argv[2])):
-        try:
-            check_seed(seed)
-        except AssertionError as error:
-            print(error, flush=True)
+        sizes = self.choose(*[(5, 7), (19, 6), (37, 16)] * 2, (1, 1), (2, 2), (4, 4), (70, 9), (270, 17))
+        layouts = ["a = " + draw("2 * n") + "[1::2]", "b = b[::-1]", "p = p.T"]
+        overlaps = ["b = a", "b = a[::-1]", "c = p[0]", "c = q[:, -1]", "q = p.T", "q = p"]
+        overlaps.append(f"w = {draw('n + 1')}; a = w[:-1]; b = w[1:]")
+        return [
+            f"n = {sizes}[call]",
+            f"k = {self.random.randrange(min(*sizes, 3))}",
+            *(f"{name} = {draw('n')}" for name in VECTORS),
+            *(f"{name} = {draw('(n, n)')}" for name in MATRICES),
+            *self.random.sample(layouts + overlaps, self.choose(0, 0, 1, 2, 3)),
+        ]

@@ -1,0 +1,1 @@
+"""Holds Plait's back ends against CPython on random programs, and shrinks those on which they differ."""

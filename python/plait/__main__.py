@@ -1,12 +1,13 @@
 """The ``plait`` command."""
 
 import argparse
+import io
 import json
 import signal
 import sys
 from collections.abc import Sequence
 
-from plait._commands import Outcome, spirv
+from plait._commands import Outcome, analyze, info, run, spirv
 
 
 def _run(arguments: argparse.Namespace) -> Outcome:
@@ -22,10 +23,15 @@ def _run(arguments: argparse.Namespace) -> Outcome:
 def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="plait", description="Tools of the Plait compiler.")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    run.register(commands.add_parser("run", help="run a script, and report on each jitted function"))
+    analyze.register(commands.add_parser("analyze", help="show the variables, calls and loops of a file"))
+    info.register(commands.add_parser("info", help="show the versions, the CPU, the threads and the devices"))
     spirv.register(commands.add_parser("spirv", help="show and edit the decorations of a SPIR-V binary"))
 
     arguments = parser.parse_args(argv)
     outcome = _run(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A name may not fit the terminal's encoding.
     try:
         if arguments.json:
             print(json.dumps(outcome.data, indent=2), flush=True)

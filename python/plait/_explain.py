@@ -41,7 +41,12 @@ def explain(fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Report:
 
     function = _core.without_jit(fn)
     trace = _core.trace(fn if function is not fn else dispatcher_for(fn, warns=False), args, kwargs)
-    entry: CodeType | None = getattr(function, "__code__", None)
+    name = getattr(function, "__qualname__", type(function).__name__)
+    return report_on(trace, name, getattr(function, "__code__", None))
+
+
+def report_on(trace: "_core._Trace", name: str, entry: CodeType | None) -> Report:
+    """``entry`` is the code of the function that was called."""
 
     def own(places: Sequence[tuple[CodeType, int]]) -> list[Place]:
         kept = ((code, line) for code, line in places if is_programs_own(code, entry or code))
@@ -57,7 +62,7 @@ def explain(fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Report:
     }
     codes = [*filter(None, [entry]), *(plan.origin.code for plan in trace["plans"])]
     return Report(
-        name=getattr(function, "__qualname__", type(function).__name__),
+        name=name,
         functions=[code for code in codes + [code for code, _ in trace["lines"]] if own([(code, 0)])],
         compiled=set(own(trace["lines"])),
         breaks=_by_line(failures),

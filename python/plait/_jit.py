@@ -13,6 +13,9 @@ from plait._breaks.family import Entry, Family
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
+# The attribute in which a jitted function has the keywords of `compile_lazily`, for pickling.
+OPTIONS = "_plait_options"
+
 
 def _device_number(device: object) -> int | None:
     """None for the CPU, and -1 for whichever Vulkan device is best."""
@@ -25,16 +28,24 @@ def _device_number(device: object) -> int | None:
     return int(match[1] or -1)
 
 
-def _compile(fn: Any, **options: Any) -> Any:
+def compile_lazily(fn: Any, **options: Any) -> Any:
     if isinstance(fn, staticmethod | classmethod):
-        return type(fn)(_compile(fn.__func__, **options))
+        return type(fn)(compile_lazily(fn.__func__, **options))
     if isinstance(fn, MethodType):
-        return MethodType(_compile(fn.__func__, **options), fn.__self__)
+        return MethodType(compile_lazily(fn.__func__, **options), fn.__self__)
     if not callable(fn):
         raise TypeError(f"jit needs a function, not {type(fn).__name__!r}; its options are keywords")
     if os.environ.get("PLAIT_DISABLE", "0") not in ("", "0"):
         return fn
-    return dispatcher_for(fn, **options)
+    jitted = dispatcher_for(fn, **options)
+    setattr(jitted, OPTIONS, options)
+    return jitted
+
+
+def pass_for(dispatcher: Callable[..., Any], function: FunctionType) -> Any:
+    # With these, `inspect` sees whether it is a generator or a coroutine.
+    copied = (*functools.WRAPPER_ASSIGNMENTS, "__code__", "__defaults__", "__kwdefaults__")
+    return functools.update_wrapper(dispatcher, function, copied)
 
 
 def dispatcher_for(
@@ -44,11 +55,7 @@ def dispatcher_for(
     function = _core.without_jit(fn)
     entry = Entry(Family(function, strict=strict, fast_math=fastmath, device=device, warns=warns))
     if isinstance(function, FunctionType):
-        # With these, `inspect` sees whether it is a generator or a coroutine.
-        copied = (*functools.WRAPPER_ASSIGNMENTS, "__code__", "__defaults__", "__kwdefaults__")
-        return functools.update_wrapper(
-            _core.make_dispatcher(function, entry, strict, fastmath, device), function, copied
-        )
+        return pass_for(_core.make_dispatcher(function, entry, strict, fastmath, device), function)
 
     @functools.wraps(function, updated=())
     def uncompiled(*args: Any, **kwargs: Any) -> Any:
@@ -91,7 +98,7 @@ def jit(
 
     def decorate(function: _Function) -> _Function:
         return cast(
-            "_Function", _compile(function, strict=bool(strict), fastmath=bool(fastmath), device=number)
+            "_Function", compile_lazily(function, strict=bool(strict), fastmath=bool(fastmath), device=number)
         )
 
     return decorate if fn is None else decorate(fn)

@@ -139,20 +139,20 @@ class Report:
                 rows.append(f"{line.number or '':>6} {line.status:9}| {line.text}".rstrip())
                 margin = " " * 16 + "| " + " " * (len(line.text) - len(line.text.lstrip()))
                 rows += [f"{margin}^ {note}" for note in line.notes]
-        return "\n".join(map(_printable, rows))
+        return "\n".join(map(printable, rows))
 
     def __repr__(self) -> str:
         return str(self)
 
     def _repr_html_(self) -> str:
         def cell(text: object, style: str = "") -> str:
-            escaped = "<br>".join(html.escape(_printable(part)) for part in str(text).split("\n"))
+            escaped = "<br>".join(html.escape(printable(part)) for part in str(text).split("\n"))
             return f'<td style="text-align:left;vertical-align:top;{style}">{escaped}</td>'
 
         tints = {"break": "#f003", "compiled": "#0a02"}
-        parts = [f"<p>{html.escape(_printable(self._summary()))}</p>"]
+        parts = [f"<p>{html.escape(printable(self._summary()))}</p>"]
         for file, lines in self._listings.items():
-            parts.append(f"<table><caption>{html.escape(_printable(file))}</caption>")
+            parts.append(f"<table><caption>{html.escape(printable(file))}</caption>")
             for line in lines:
                 code = cell(line.text, "font-family:monospace;white-space:pre")
                 cells = cell(line.number or "") + cell(line.status) + code + cell("\n".join(line.notes))
@@ -214,6 +214,6 @@ class Report:
             yield file, lines
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """With an escape for each character that a terminal would obey, or could not show."""
     return "".join(ascii(char)[1:-1] if unicodedata.category(char).startswith("C") else char for char in text)

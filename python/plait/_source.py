@@ -100,6 +100,27 @@ def nested_codes(code: CodeType, globals: dict[str, Any]) -> dict[tuple[int, int
     return codes
 
 
+def text_around(code: CodeType, globals: dict[str, Any]) -> str | None:
+    """The whole file or cell that defines ``code``, if there is one that can be trusted."""
+    try:
+        return _find(code, globals)[0].text
+    except SourceUnavailable:
+        return None
+
+
+# For the code that has come from another process, by its `id`.
+_attached: dict[int, str] = {}
+
+
+def attach(code: CodeType, text: str) -> None:
+    """Makes a text the first candidate for the source of ``code``, and of the code within it."""
+    pending = [code]
+    for code in pending:
+        _attached[id(code)] = text
+        weakref.finalize(code, _attached.pop, id(code), None)
+        pending += codes_within(code)
+
+
 # For the code that was compiled from a tree, by its `id`: its source, and the way down to it from the module.
 _registered: dict[int, tuple[Callable[[], "_Source"], tuple[int, ...]]] = {}
 
@@ -149,6 +170,8 @@ def _find(code: CodeType, globals: dict[str, Any]) -> tuple["_Source", CodeType,
 
 def _candidate_texts(code: CodeType, globals: dict[str, Any]) -> Iterator[str]:
     """What linecache remembers, then what is on disk now. Either may be the stale one."""
+    if id(code) in _attached:
+        yield _attached[id(code)]
     filename = code.co_filename
     lines = linecache.getlines(filename, globals)
     # From 3.13, what was typed at the prompt or given to `-c` is filed under its code object.
@@ -214,6 +237,7 @@ class _Source:
     """A text, parsed and compiled. A query costs in proportion to the function, and not to the text."""
 
     def __init__(self, text: str | ast.Module, flags: int) -> None:
+        self.text = text if isinstance(text, str) else None
         self.has_private_names = isinstance(text, str) and _PRIVATE_NAME.search(text) is not None
         self._flags = flags | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
         self._body: list[ast.stmt] = self._compile(text, ast.PyCF_ONLY_AST).body

@@ -7,6 +7,7 @@
 
 #include "bindings/devices.h"
 #include "bindings/dispatcher.h"
+#include "bindings/profile.h"
 
 namespace plait::bindings {
 namespace {
@@ -23,9 +24,22 @@ std::array<PyTypeObject*, 2> types;  ///< Of each sort.
 
 Wrapper& self_of(PyObject* object) { return *reinterpret_cast<Wrapper*>(object); }
 
+/// Null for a hook.
+nb::handle function_of(PyObject* self) {
+  const nb::handle function = without_jit(self);
+  return function.is(self) ? nb::handle() : function;
+}
+
+/// Which of the two an object has is settled when it is made, so an ordinary call does not even ask.
+template <bool IsProfiled>
 PyObject* call(PyObject* self, PyObject* const* arguments, std::size_t count, PyObject* keywords) noexcept {
   try {
-    return self_of(self).callable->call(arguments, PyVectorcall_NARGS(count), keywords).release().ptr();
+    Callable& callable = *self_of(self).callable;
+    const std::size_t positional = PyVectorcall_NARGS(count);
+    nb::object result = IsProfiled
+                            ? profile::call(callable, function_of(self), arguments, positional, keywords)
+                            : callable.call(arguments, positional, keywords);
+    return result.release().ptr();
   } catch (nb::python_error& error) {
     error.restore();
   } catch (const std::bad_alloc&) {
@@ -46,10 +60,18 @@ PyObject* get(PyObject* self, PyObject* instance, PyObject* /*owner*/) {
 }
 
 PyObject* represent(PyObject* self) {
-  const nb::handle function = without_jit(self);
-  return function.is(self) ? PyBaseObject_Type.tp_repr(self)
-                           : PyUnicode_FromFormat("plait.jit(%R)", function.ptr());
+  const nb::handle function = function_of(self);
+  return function.is_valid() ? PyUnicode_FromFormat("plait.jit(%R)", function.ptr())
+                             : PyBaseObject_Type.tp_repr(self);
 }
+
+PyObject* reduce(PyObject* self, PyObject* /*nothing*/) {
+  const nb::object pickling = nb::steal(PyImport_ImportModule("plait._pickling"));
+  return pickling.is_valid() ? PyObject_CallMethod(pickling.ptr(), "reduce", "(O)", self) : nullptr;
+}
+
+/// As for a function, a copy is the thing itself.
+PyObject* copy(PyObject* self, PyObject* /*memo*/) { return Py_NewRef(self); }
 
 /// There is no `tp_clear`: any cycle through one of these also passes through a dict, a cell or a function.
 int traverse(PyObject* self, visitproc visit, void* arg) {
@@ -68,7 +90,7 @@ void deallocate(PyObject* self) {
   Py_DECREF(type);
 }
 
-PyTypeObject* make_type(const char* name) {
+PyTypeObject* make_type(const char* name, PyMethodDef* methods) {
   static PyMemberDef members[] = {
       {"__vectorcalloffset__", T_PYSSIZET, offsetof(Wrapper, vectorcall), READONLY},
       {"__dictoffset__", T_PYSSIZET, offsetof(Wrapper, attributes), READONLY},
@@ -79,11 +101,10 @@ PyTypeObject* make_type(const char* name) {
   const auto slot = [](int number, auto* pointer) {
     return PyType_Slot{number, reinterpret_cast<void*>(pointer)};
   };
-  static PyType_Slot slots[] = {
-      slot(Py_tp_call, PyVectorcall_Call), slot(Py_tp_descr_get, get),
-      slot(Py_tp_repr, represent),         slot(Py_tp_traverse, traverse),
-      slot(Py_tp_dealloc, deallocate),     slot(Py_tp_members, members),
-      slot(Py_tp_getset, properties),      {},
+  PyType_Slot slots[] = {
+      slot(Py_tp_call, PyVectorcall_Call), slot(Py_tp_descr_get, get),      slot(Py_tp_repr, represent),
+      slot(Py_tp_traverse, traverse),      slot(Py_tp_dealloc, deallocate), slot(Py_tp_members, members),
+      slot(Py_tp_getset, properties),      slot(Py_tp_methods, methods),    {},
   };
   PyType_Spec spec{name, sizeof(Wrapper), 0,
                    Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_IMMUTABLETYPE |
@@ -94,13 +115,22 @@ PyTypeObject* make_type(const char* name) {
 
 }  // namespace
 
-void make_callable_types() { types = {make_type("plait._core.Dispatcher"), make_type("plait._core.Hook")}; }
+void make_callable_types() {
+  static PyMethodDef of_dispatcher[] = {{"__reduce__", reduce, METH_NOARGS},
+                                        {"__copy__", copy, METH_NOARGS},
+                                        {"__deepcopy__", copy, METH_O},
+                                        {}};
+  static PyMethodDef of_hook[] = {{}};
+  types = {make_type("plait._core.Dispatcher", of_dispatcher), make_type("plait._core.Hook", of_hook)};
+}
 
 nb::object wrap(std::unique_ptr<Callable> callable, Callable::Sort sort) {
   PyTypeObject* type = types[static_cast<std::size_t>(sort)];
   nb::object object = checked(type->tp_alloc(type, 0));
-  self_of(object.ptr()).vectorcall = call;
+  self_of(object.ptr()).vectorcall = profile::has_started() ? call<true> : call<false>;
   self_of(object.ptr()).callable = callable.release();
+  if (profile::has_started() && sort == Callable::Sort::Dispatcher)
+    profile::add_function(without_jit(object));
   return object;
 }
 

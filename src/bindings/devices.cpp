@@ -3,6 +3,9 @@
 #include <exception>
 #include <vector>
 
+#include "cpu/about.h"
+#include "cpu/target.h"
+
 namespace plait::bindings {
 namespace {
 
@@ -22,6 +25,11 @@ nb::list vulkan_devices() {
   return devices;
 }
 
+nb::tuple code_generator() {
+  return nb::make_tuple(cpu::llvm_version().c_str(), cpu::processor_name().c_str(),
+                        8 * cpu::Target::host().vector_bytes);
+}
+
 void translate(const std::exception_ptr& exception, void* /*payload*/) {
   try {
     std::rethrow_exception(exception);
@@ -34,6 +42,7 @@ void translate(const std::exception_ptr& exception, void* /*payload*/) {
 
 void bind_devices(nb::module_& module) {
   nb::register_exception_translator(translate);
+  module.def("code_generator", code_generator);
   module.def("vulkan_devices", vulkan_devices);
 }
 

@@ -7,6 +7,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "bindings/function_call.h"
+#include "bindings/profile.h"
 #include "bindings/region_call.h"
 #include "bindings/trace.h"
 #include "library/numpy/ufunc_table.h"
@@ -46,19 +47,22 @@ void bind_dispatcher(nb::module_& module) {
   module.def("make_dispatcher", make_dispatcher, nb::arg(), nb::arg(), nb::arg(), nb::arg(),
              nb::arg().none());
   module.def("make_callee", make_callee, nb::arg(), nb::arg(), nb::arg().none());
+  module.def("make_twin", make_twin);
   module.def("make_site", make_site);
   module.def("make_region", make_region, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
   module.def("trace", trace_call);
+  module.def("start_profile", profile::start);
+  module.def("finish_profile", profile::finish);
+  module.def("time_as_compiling", [](nb::handle work) {
+    const Trace::Timed timed(Activity::Compiling);
+    work();
+  });
   module.def("note_break", [](nb::handle failure) {
     if (Trace::current() != nullptr) Trace::current()->note_break(failure);
   });
   module.def(
       "without_jit", [](nb::handle object) { return nb::borrow(without_jit(object)); }, nb::arg().none());
-  module.def("statistics", [](nb::handle object) {
-    const Callable* callable = callable_of(object, Callable::Sort::Dispatcher);
-    if (callable == nullptr) throw nb::type_error("not a jitted function");
-    return static_cast<const FunctionCall*>(callable)->statistics();
-  });
+  module.def("statistics", [](nb::handle object) { return dispatcher_of(object).statistics(); });
   module.def("routine_tables", routine_tables);
   module.def("time_transfers", vulkan::time_transfers);
   module.def("thread_count", runtime::thread_count);

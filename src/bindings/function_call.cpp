@@ -72,19 +72,25 @@ nb::object FunctionCall::call(PyObject* const* arguments, std::size_t positional
   }
   // The interpreter also gets the calls that do not fit, so that the error is its own.
   const Binding binding(function, arguments, positional, keywords);
-  if (binding.fits()) {
-    auto [result, plan] = jitted_.call(function, binding.values());
-    if (result.is_valid()) return std::move(result);
-    if (const nb::object residual = bind_plan(plan, function); residual.is_valid()) {
-      return call_residual(residual, binding.values());
-    }
+  auto [result, plan] = binding.fits() ? jitted_.call(function, binding.values()) : Jitted::Outcome();
+  if (result.is_valid()) return std::move(result);
+  const Trace::Timed timed(Activity::Interpreting);
+  if (const nb::object residual = bind_plan(plan, function); residual.is_valid()) {
+    return call_residual(residual, binding.values());
   }
   return checked(PyObject_Vectorcall(function, arguments, positional, keywords));
 }
 
 int FunctionCall::traverse(visitproc visit, void* arg) const {
   Py_VISIT(function_.ptr());
-  return jitted_.traverse(visit, arg);
+  Py_VISIT(lender_.ptr());
+  return own_ ? own_->traverse(visit, arg) : 0;
+}
+
+FunctionCall& dispatcher_of(nb::handle object) {
+  Callable* callable = callable_of(object, Callable::Sort::Dispatcher);
+  if (callable == nullptr) throw nb::type_error("not a jitted function");
+  return static_cast<FunctionCall&>(*callable);
 }
 
 nb::object make_dispatcher(nb::object function, nb::object owner, bool is_strict, bool fast_math,
@@ -92,6 +98,13 @@ nb::object make_dispatcher(nb::object function, nb::object owner, bool is_strict
   if (!PyFunction_Check(function.ptr())) throw nb::type_error("only a Python function can be compiled");
   const Options options{.is_strict = is_strict, .fast_math = fast_math, .device = device};
   return wrap(std::make_unique<FunctionCall>(std::move(function), std::move(owner), options),
+              Callable::Sort::Dispatcher);
+}
+
+nb::object make_twin(nb::object function, nb::object lender) {
+  if (!PyFunction_Check(function.ptr())) throw nb::type_error("only a Python function can be compiled");
+  FunctionCall& lent = dispatcher_of(lender);
+  return wrap(std::make_unique<FunctionCall>(std::move(function), std::move(lender), lent),
               Callable::Sort::Dispatcher);
 }
 

@@ -96,7 +96,7 @@ std::int64_t run_with_device(const Version& version, const Inputs& inputs, runti
 
 Jitted::Outcome Jitted::call(PyObject* function, std::span<PyObject* const> arguments) {
   if (shortcut_.calls_left > 0 && shortcut_.glance == glance_at(function, arguments) &&
-      Trace::current() == nullptr) {
+      !Trace::is_explaining()) {
     --shortcut_.calls_left;
     return {.plan = shortcut_.plan};
   }
@@ -145,6 +145,7 @@ Version* Jitted::add_version(PyObject* function, std::span<PyObject* const> argu
     }
     return nullptr;
   }
+  const Trace::Timed timed(Activity::Compiling);
   runtime::thread_count();  // Raises here if the environment sets it badly.
   auto compiled = std::make_shared<Version>(function, arguments, inputs, options_);
   Version* version = versions_.emplace_back(std::move(compiled)).get();
@@ -161,7 +162,8 @@ Jitted::Outcome Jitted::decline(Version& version, const Inputs& inputs, std::siz
     report(version.failure, inputs);
     return {};
   }
-  if (!version.plan.is_valid() || (version.plan.is_none() && Trace::current() != nullptr)) {
+  if (!version.plan.is_valid() || (version.plan.is_none() && Trace::is_explaining())) {
+    const Trace::Timed timed(Activity::Compiling);
     version.plan = owner_.split(inputs.function(0), version.failure, version.culprit, glance);
   }
   const nb::object plan = version.plan.is_none() ? nb::object() : version.plan;

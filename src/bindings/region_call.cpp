@@ -8,6 +8,7 @@
 #include <array>
 
 #include "bindings/function_call.h"
+#include "bindings/trace.h"
 
 namespace plait::bindings {
 namespace {
@@ -74,6 +75,7 @@ class RegionCall : public Callable {
 
     auto [result, plan] = run(function_for(closure, cells), cells);
     if (!result.is_valid()) {
+      const Trace::Timed timed(Activity::Interpreting);
       const nb::object parts = bind_plan(plan, closure);
       return parts.is_valid() ? checked(PyObject_CallNoArgs(parts.ptr())) : nb::bool_(true);
     }
@@ -92,6 +94,7 @@ class RegionCall : public Callable {
   using Cells = std::span<PyObject* const>;
 
   void define() {
+    const Trace::Timed timed(Activity::Compiling);
     const nb::object parts = owner_.attr("define")();
     if (definition_) return;  // Another thread was quicker.
     const auto at = [&](int k) { return nb::cast<Positions>(parts[k]); };

@@ -66,7 +66,7 @@ void give_data(const nb::object& array, Buffer* buffer, runtime::Heap& heap) {
   fields->mem_handler = Py_NewRef(runtime_memory_handler());
   fields->flags |= NPY_ARRAY_OWNDATA;
   heap.detach(buffer);
-  if (Trace::current() != nullptr) Trace::current()->note_output(array);
+  if (Trace::current() != nullptr) Trace::note_output(array);
 }
 
 template <class Key>

@@ -29,8 +29,31 @@ std::vector<ir::Location> with_fused(std::vector<ir::Location> lines, std::span<
 
 }  // namespace
 
+Trace::Scope::Scope(Trace& trace) : trace_(trace), outer_(std::exchange(innermost_, this)) { ++open_; }
+
+Trace::Scope::~Scope() {
+  switch_to(activity_);
+  if (outer_ != nullptr) outer_->since_ += since_ - start_;
+  innermost_ = outer_;
+  --open_;
+  forget_freed_outputs();
+  trace_.temporaries_ -= std::ssize(outputs_);
+}
+
+Activity Trace::Scope::switch_to(Activity activity) {
+  const Clock::time_point now = Clock::now();
+  trace_.times_[static_cast<std::size_t>(activity_)] += now - std::exchange(since_, now);
+  return std::exchange(activity_, activity);
+}
+
+void Trace::Scope::forget_freed_outputs() {
+  std::erase_if(outputs_,
+                [](nb::handle output) { return nb::steal(PyObject_CallNoArgs(output.ptr())).is_none(); });
+}
+
 void Trace::note_run(const Version& version, std::int64_t allocations, const vulkan::Record& device_work) {
-  allocations_ += allocations;
+  temporaries_ += allocations;
+  late_compiling_ += version.executable->take_late_compile_time();
   transfers_.uploads += device_work.transfers.uploads;
   transfers_.downloads += device_work.transfers.downloads;
   transfers_.bytes += device_work.transfers.bytes;
@@ -44,7 +67,12 @@ void Trace::note_run(const Version& version, std::int64_t allocations, const vul
 }
 
 void Trace::note_output(nb::handle array) {
-  outputs_.append(checked(PyWeakref_NewRef(array.ptr(), nullptr)));
+  std::vector<nb::object>& outputs = Scope::current()->outputs_;
+  if (outputs.size() == outputs.capacity()) {
+    Scope::current()->forget_freed_outputs();
+    outputs.reserve(2 * outputs.size() + 16);
+  }
+  outputs.push_back(checked(PyWeakref_NewRef(array.ptr(), nullptr)));
 }
 
 void Trace::describe_jobs(const Version& version, nb::list& kernels, nb::list& on_cpu) const {
@@ -65,13 +93,21 @@ void Trace::describe_jobs(const Version& version, nb::list& kernels, nb::list& o
   }
 }
 
+nb::tuple Trace::describe_times() const {
+  const auto [compiling, running, interpreting] = times_;
+  const Clock::duration late = std::min(late_compiling_, running);
+  const auto seconds = [](std::chrono::duration<double> time) { return time.count(); };
+  return nb::make_tuple(seconds(compiling + late), seconds(running - late), seconds(interpreting));
+}
+
 nb::dict Trace::describe() const {
   nb::list on_cpu;
   nb::list lines;
   nb::list kernels;
   nb::list library_calls;
   nb::list not_fused;
-  for (const auto& version : versions_) {
+  // A copy, since another thread may add to them meanwhile.
+  for (const auto& version : std::vector(versions_)) {
     lines.extend(places_of(*version, version->lines));
     describe_jobs(*version, kernels, on_cpu);
     // Of the versions of one kernel, the latest.
@@ -89,8 +125,6 @@ nb::dict Trace::describe() const {
       library_calls.append(nb::make_tuple(places_of(*version, call.traceback), call.name.c_str()));
     }
   }
-  std::int64_t temporaries = allocations_;
-  for (const nb::handle output : outputs_) temporaries -= output().is_none() ? 0 : 1;
 
   nb::dict trace;
   trace["lines"] = lines;
@@ -101,15 +135,20 @@ nb::dict Trace::describe() const {
   trace["transfers"] = nb::make_tuple(transfers_.uploads, transfers_.downloads, transfers_.bytes);
   trace["plans"] = plans_.keys();
   trace["breaks"] = breaks_.keys();
-  trace["temporaries"] = temporaries;
+  trace["temporaries"] = temporaries_;
+  trace["calls"] = calls_;
+  trace["seconds"] = describe_times();
   trace["has_compiled"] = has_compiled_;
   return trace;
 }
 
 nb::dict trace_call(nb::handle function, const nb::tuple& arguments, const nb::dict& keywords) {
-  Trace trace;
-  // The result is held meanwhile, since the arrays in it are no temporaries.
-  const nb::object result = checked(PyObject_Call(function.ptr(), arguments.ptr(), keywords.ptr()));
+  Trace trace(Trace::Purpose::Explaining);
+  nb::object result;  // Outlives the scope, since the arrays in it are no temporaries.
+  {
+    const Trace::Scope scope(trace);
+    result = checked(PyObject_Call(function.ptr(), arguments.ptr(), keywords.ptr()));
+  }
   return trace.describe();
 }
 

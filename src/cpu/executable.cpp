@@ -25,6 +25,19 @@ int most_result_slots(const ir::Function& function) {
   return most;
 }
 
+/// Adds its lifetime to a total.
+class Stopwatch {
+ public:
+  explicit Stopwatch(std::chrono::nanoseconds& total) : total_(total) {}
+  Stopwatch(const Stopwatch&) = delete;
+  Stopwatch& operator=(const Stopwatch&) = delete;
+  ~Stopwatch() { total_ += std::chrono::steady_clock::now() - start_; }
+
+ private:
+  std::chrono::nanoseconds& total_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
 }  // namespace
 
 Executable::Executable(const ir::Function& entry, std::vector<loops::Kernel> kernels, std::vector<Task> tasks,
@@ -53,6 +66,7 @@ Executable::Executable(const ir::Function& entry, std::vector<loops::Kernel> ker
 const runtime::KernelVersion* Executable::compile(std::size_t kernel, std::uint64_t speculated) {
   const std::scoped_lock lock(mutex_);
   if (const runtime::KernelVersion* ready = sites_[kernel].find(speculated)) return ready;
+  const Stopwatch timed(late_compile_time_);
   const Target& target = Target::host();
   try {
     const bool has_math = calls_vector_math(kernels_[kernel].sweep);
@@ -103,7 +117,10 @@ bool Executable::run_task(std::size_t task, const runtime::Slot* in, runtime::Ca
 Executable* Executable::compile_task(std::size_t task) {
   const std::scoped_lock lock(mutex_);
   try {
-    if (const auto compile = std::exchange(tasks_[task].compile, nullptr)) compiled_tasks_[task] = compile();
+    if (const auto compile = std::exchange(tasks_[task].compile, nullptr)) {
+      const Stopwatch timed(late_compile_time_);
+      compiled_tasks_[task] = compile();
+    }
   } catch (const std::logic_error& fault) {
     note_fault(fault.what());
   }
@@ -119,6 +136,15 @@ std::optional<std::string> Executable::take_fault() {
   if (!has_fault_.load(std::memory_order_relaxed) || !has_fault_.exchange(false)) return std::nullopt;
   const std::scoped_lock lock(mutex_);
   return fault_;
+}
+
+std::chrono::nanoseconds Executable::take_late_compile_time() {
+  const std::scoped_lock lock(mutex_);
+  std::chrono::nanoseconds time = std::exchange(late_compile_time_, {});
+  for (const auto& task : compiled_tasks_) {
+    if (task != nullptr) time += task->take_late_compile_time();
+  }
+  return time;
 }
 
 std::vector<Executable::CompiledKernel> Executable::compiled_kernels() const {

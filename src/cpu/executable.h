@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <cstdint>
 #include <deque>
 #include <functional>
@@ -47,6 +48,9 @@ class Executable {
   /// the statements that a task stands for. Each is given once.
   std::optional<std::string> take_fault();
 
+  /// How long runs have spent on compiling kernels and tasks, since this was last asked.
+  std::chrono::nanoseconds take_late_compile_time();
+
   struct CompiledKernel {
     std::size_t number;
     std::vector<ir::Location> launched_from;
@@ -80,6 +84,7 @@ class Executable {
   std::deque<runtime::KernelVersion> versions_;
   std::vector<CompiledKernel> compiled_;
   std::string fault_;
+  std::chrono::nanoseconds late_compile_time_{};
   std::vector<std::unique_ptr<Executable>> compiled_tasks_;  ///< Null until first run.
 };
 

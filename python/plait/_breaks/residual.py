@@ -90,7 +90,7 @@ class Residual:
         """This code, with the globals and the cells of ``function``; or None if it would gain nothing."""
         if self._changes_seen != self._family.changes:
             with self._family.guarding_faults():
-                self._refresh()
+                _core.time_as_compiling(self._refresh)
         if (made := self._made) is None:
             return None
         if (last := self._last) is not None and last.__globals__ is function.__globals__:

@@ -5,7 +5,7 @@
 #   make test-pythons   run the bytecode tests on each of Python 3.11 to 3.15 that is found, or on PYTHONS
 #   make fuzz      compare FUZZ_PROGRAMS random programs with CPython, and shrink those that differ
 #   make fuzz-spirv   fuzz the SPIR-V reader and its edits under ASan for FUZZ_SECONDS
-#   make bench     time the workloads; ONLY="heat3d iir_filter" selects some
+#   make bench     time the workloads; ONLY="heat3d iir_filter" selects some, and DEVICE=vulkan a GPU
 #   make bench-page   time them all, and put the figures into docs/performance.md
 #   make docs      list in docs/supported.md what the compiler's tables hold
 #   make lint      check formatting, lints and types
@@ -69,7 +69,7 @@ $(BUILD)/fuzz/spirv: tests/cpp/spirv_fuzzer.cpp $(wildcard src/spirv/*) $(BUILD)
 	  $(filter %.cpp,$^) $(BUILD)/src/spirv/grammar_table.cpp -o $@
 
 bench: build $(BUILD)/bench.ready
-	@$(BIN)/python benchmarks/bench.py $(ONLY)
+	@$(BIN)/python benchmarks/$(if $(filter-out cpu,$(DEVICE)),on_device.py $(DEVICE),bench.py) $(ONLY)
 
 bench-page: build $(BUILD)/bench.ready
 	@$(BIN)/python benchmarks/bench.py --page

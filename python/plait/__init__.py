@@ -5,6 +5,7 @@ from plait._devices import devices
 from plait._errors import CompilerBugWarning, FallbackWarning, UnsupportedError
 from plait._explain import explain
 from plait._jit import get_num_threads, jit, set_num_threads
+from plait._spirv_export import export_spirv
 from plait._verify import verify
 
 __all__ = [
@@ -14,6 +15,7 @@ __all__ = [
     "analysis",
     "devices",
     "explain",
+    "export_spirv",
     "get_num_threads",
     "jit",
     "set_num_threads",

@@ -81,8 +81,8 @@ def verify(fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Comparison:
         with _same_random_numbers(used):
             outcomes.append(_run(version, function, args, kwargs))
     with np.errstate(all="ignore"):
-        options = _core.statistics(fn) if is_jitted else {}
-        rounds_freely = bool(options.get("fast_math") or options.get("has_device"))
+        options = _core.statistics(fn) if is_jitted else None
+        rounds_freely = options is not None and (options["fast_math"] or options["device"] != "cpu")
         differ = Differ(rounding_of(used, within([args, kwargs]), rounds_freely=rounds_freely))
         difference = _first_difference(differ, *outcomes)
 

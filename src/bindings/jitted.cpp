@@ -261,6 +261,7 @@ nb::object Jitted::recover(const Version& version, const Inputs& inputs, runtime
 nb::dict Jitted::statistics() const {
   nb::list kernels;
   nb::list not_fused;
+  std::string device = options_.device ? "vulkan" : "cpu";
   for (const auto& version : versions_) {
     for (const auto& [locations, reason] : version->remarks.not_fused) {
       nb::list lines;
@@ -270,6 +271,7 @@ nb::dict Jitted::statistics() const {
       remark["reason"] = reason.c_str();
       not_fused.append(remark);
     }
+    if (version->jobs != nullptr) device = cat("vulkan:", version->jobs->device().description().number);
     if (version->executable == nullptr) continue;
     for (const auto& compiled : version->executable->compiled_kernels()) {
       nb::list lines;
@@ -289,7 +291,7 @@ nb::dict Jitted::statistics() const {
   statistics["threaded_launches"] = last_shared_launches_;
   statistics["saved_bytes"] = last_saved_bytes_;
   statistics["overflows"] = overflows_;
-  statistics["has_device"] = options_.device.has_value();
+  statistics["device"] = device.c_str();
   const auto& [jobs, transfers, commands] = last_device_work_;
   statistics["uploads"] = transfers.uploads;
   statistics["downloads"] = transfers.downloads;

@@ -9,6 +9,7 @@
 #include "bindings/loop_analysis.h"
 #include "bindings/source_analysis.h"
 #include "bindings/spirv.h"
+#include "bindings/spirv_export.h"
 
 NB_MODULE(_core, module) {
   module.doc() = "Plait's compiler and runtime.";
@@ -19,5 +20,6 @@ NB_MODULE(_core, module) {
   plait::bindings::bind_call_analysis(module);
   plait::bindings::bind_loop_analysis(module);
   plait::bindings::bind_spirv(module);
+  plait::bindings::bind_spirv_export(module);
   plait::bindings::bind_devices(module);
 }

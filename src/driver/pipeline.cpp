@@ -169,7 +169,8 @@ shaders::Offloaded offload(ir::Function& function, const shaders::Target& target
   shaders::Offloaded offloaded;
   run_pass(log, function, "offload", Form::Loops,
            [&](ir::Function& host) { offloaded = shaders::offload(host, target); });
-  run_pass(log, function, "claim-for-host", Form::Loops, shaders::claim_for_host);
+  run_pass(log, function, "claim-for-host", Form::Loops,
+           [&](ir::Function& host) { shaders::claim_for_host(host, offloaded.scratch); });
   return offloaded;
 }
 

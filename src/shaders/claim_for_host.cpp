@@ -43,7 +43,8 @@ struct Touched {
 
 class Claimer {
  public:
-  explicit Claimer(Function& function) : writer_(function), aliases_(function) {}
+  Claimer(Function& function, const ValueSet& scratch)
+      : writer_(function), aliases_(function), scratch_(scratch) {}
 
   void claim_within(Block& block) {
     for (auto next = block.begin(); next != block.end();) {
@@ -91,28 +92,33 @@ class Claimer {
     return writer_.capture([&] {
       for (const Value array : arrays) {
         if (array.is(Op::Undefined) || !aliases_.may_overlap_any(array, touched.all)) continue;
-        const Value writes = writer_.pool().boolean(aliases_.may_overlap_any(array, touched.written));
-        writer_.add(CallOut{{}, kClaim, {as_operand(array), cast(writes, DType::Int64)}});
+        writer_.add(
+            CallOut{{}, kClaim, {as_operand(array), flag(aliases_.may_overlap_any(array, touched.written))}});
       }
     });
   }
 
+  [[nodiscard]] Value flag(bool truth) const { return writer_.integer(truth ? 1 : 0); }
+
   Block note_new(const Allocate& allocate) {
     const Value bytes = product(writer_.pool(), allocate.shape) * size_of(allocate.result.dtype());
     return writer_.capture([&] {
-      writer_.add(CallOut{
-          {}, kNoteNew, {as_operand(allocate.result), bytes, writer_.integer(allocate.zeroed ? 1 : 0)}});
+      writer_.add(CallOut{{},
+                          kNoteNew,
+                          {as_operand(allocate.result), bytes, flag(allocate.zeroed),
+                           flag(scratch_.contains(allocate.result))}});
     });
   }
 
   Writer writer_;
   Aliases aliases_;
+  const ValueSet& scratch_;
 };
 
 }  // namespace
 
-void claim_for_host(Function& function) {
-  if (holds_any(function.body, is_job)) Claimer(function).claim_within(function.body);
+void claim_for_host(Function& function, const ValueSet& scratch) {
+  if (holds_any(function.body, is_job)) Claimer(function, scratch).claim_within(function.body);
 }
 
 }  // namespace plait::shaders

@@ -12,7 +12,8 @@ namespace plait::shaders {
 // The routines of a session with a device, which a `CallOut` names in place of one of the host's. An array is
 // passed with rank 0, and stands for all of its owner's memory.
 
-/// Takes an array, its size in bytes, and whether it is zeroed: what it holds need not be sent.
+/// Takes an array, its size in bytes, whether it is zeroed and whether it is scratch. What it holds need not
+/// be sent.
 inline constexpr int kNoteNew = 1 << 24;
 /// Takes an array, and whether the host may write it too. Brings it back if the device has changed it.
 inline constexpr int kClaim = kNoteNew + 1;

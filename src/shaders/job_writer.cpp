@@ -38,13 +38,17 @@ Value JobWriter::write(Writer& writer, std::span<const Plan> plans, bool follows
   for (const Value value : arguments.values())
     call.arguments.push_back(value->type.is_array() ? as_operand(value) : value);
   offloaded_.jobs.push_back(std::move(job));
-  offloaded_.arguments.push_back(arguments.values());
 
   const auto run = [&] {
-    for (const Allocate& scratch : plan.scratch) writer.add(scratch);
+    for (const Allocate& scratch : plan.scratch) allocate(writer, scratch);
     return writer.add(std::move(call)).results;
   };
   return writer.either(plan.suits, run, try_others).front();
+}
+
+Value JobWriter::allocate(Writer& writer, const Allocate& scratch) {
+  offloaded_.scratch.insert(scratch.result);
+  return writer.add(scratch).result;
 }
 
 Value as_operand(Value array) { return strided(array, array.dtype(), array.pool().integer(0), {}); }

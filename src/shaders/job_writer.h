@@ -18,6 +18,8 @@ class JobWriter {
   /// Runs the first of the plans that suits, and gives whether it has run. Throws `Declined`, having written
   /// nothing, if the last cannot be emitted.
   ir::Value write(ir::Writer& writer, std::span<const Plan> plans, bool follows_data = false);
+  /// An array that is for the jobs alone.
+  ir::Value allocate(ir::Writer& writer, const ir::Allocate& scratch);
 
  private:
   Emitter emitter_;

@@ -93,7 +93,7 @@ class Offloader {
 
   /// An array of rank 0 for a number that the device may compute.
   Value allocate_cell(Value variable) {
-    return writer_.add(Allocate{pool_.variable({variable.dtype(), 0})}).result;
+    return jobs_.allocate(writer_, {pool_.variable({variable.dtype(), 0})});
   }
 
   void define_from_cell(Value variable, Value cell) {

@@ -6,6 +6,8 @@
 #include "ir/traverse.h"
 #include "loops/kernels/addresses.h"
 #include "loops/kernels/schedule.h"
+#include "loops/save_overwritten.h"
+#include "loops/survey.h"
 #include "loops/tasks/independent_trips.h"
 #include "shaders/shapes/grid.h"
 
@@ -20,6 +22,25 @@ constexpr int kFewestTrips = 4;
 constexpr int kManyTrips = 32;
 /// More would not stay in registers.
 constexpr int kLargestTemporary = 64;
+
+/// Takes the saves out of a loop, and gives the arrays that they were for.
+Values remove_saves(Loop& loop) {
+  Values saved;
+  Rewriter all_saved;
+  for_each_block(loop.body, [&](Block& block) {
+    block.remove_if([&](const Statement& statement) {
+      const auto* call = statement.as<CallOut>();
+      if (call == nullptr || (call->routine != loops::kSaveView && call->routine != loops::kSaveOwner))
+        return false;
+      saved.push_back(root_of(call->arguments.front()));
+      all_saved.replace(call->results.front(), like(call->results.front(), 0));
+      return true;
+    });
+  });
+  if (!saved.empty())
+    for_each_statement(loop.body, [&](Statement& statement) { rewrite_uses(statement, all_saved); });
+  return saved;
+}
 
 /// Brings one trip into the machine form.
 class TripLowering {
@@ -105,6 +126,7 @@ class LoopOffloader {
         target_(target),
         jobs_(jobs),
         declined_(declined),
+        aliases_(function),
         addresses_(function),
         finder_(function, true) {}
 
@@ -124,8 +146,11 @@ class LoopOffloader {
 
  private:
   /// Gives whether the job has run, or nothing if there is none.
-  Value try_job(const Statement& statement, bool is_repeated) {
-    const Loop& loop = *statement.as<Loop>();
+  Value try_job(const Statement& original, bool is_repeated) {
+    if (!original.as<Loop>()->counter || !original.as<Loop>()->state.empty()) return {};
+    Statement statement = original;
+    Loop& loop = *statement.as<Loop>();
+    const Values saved = remove_saves(loop);
     bool has_nests = false;
     for_each_statement(loop.body, [&](const Statement& inner) {
       has_nests |= inner.as<Nest>() != nullptr && !is_brief(*inner.as<Nest>());
@@ -136,21 +161,62 @@ class LoopOffloader {
     std::optional<loops::IndependentTrips> trips = finder_.find(statement, is_worthwhile);
     if (!trips) return {};
     try {
+      Values counters{loop.counter};
+      join_inner_loops(trips->body, loops::defined_within(statement), counters, trips->condition);
       TripLowering lowering(writer_, addresses_);
-      Block body = lowering.lower(std::move(trips->body));
-      Plan plan = plan_trips(writer_, target_, loop, std::move(body), std::move(lowering.temporaries));
+      Block body = lowering.lower({one_trip(loop, std::move(trips->body))});
+      Plan plan = plan_trips(writer_, target_, counters, std::move(body), std::move(lowering.temporaries));
       plan.suits = trips->condition;
-      return jobs_.write(writer_, {&plan, 1});
+      Value done;
+      Block job = writer_.capture([&] { done = jobs_.write(writer_, {&plan, 1}); });
+      // A whole array costs less to save than it does to send.
+      for (const Value array : saved) {
+        writer_.when(plan.suits, [&] {
+          writer_.add(CallOut{{writer_.pool().variable({DType::Bool})}, loops::kSaveOwner, {array}});
+        });
+      }
+      writer_.add_all(std::move(job));
+      return done;
     } catch (const Declined& declined) {
       if (!has_nests) declined_.push_back({{statement.location}, declined.reason});
       return {};
     }
   }
 
+  /// The jump to the next trip ends it.
+  static Statement one_trip(const Loop& loop, Block body) { return {Scope{loop.label, {}, std::move(body)}}; }
+
+  /// Gives each trip of a loop that ends the body an invocation too, which repeats what comes before that
+  /// loop.
+  void join_inner_loops(Block& body, const ValueSet& own, Values& counters, Value& condition) {
+    if (body.size() < 2 || body.back().as<Jump>() == nullptr) return;
+    const auto inner = std::prev(body.end(), 2);
+    Values written;
+    for (const Block* block : blocks_of(std::as_const(*inner))) {
+      for_each_statement(*block,
+                         [&](const Statement& each) { written = concatenate(written, targets_of(each)); });
+    }
+    const auto can_repeat = [&](const Statement& statement) {
+      const auto is_written = [&](Value read) { return aliases_.may_overlap_any(read[0], written); };
+      return (statement.as<Check>() != nullptr || statement.as<Evaluate>() != nullptr) &&
+             std::ranges::none_of(reads_in(uses_of(statement)), is_written);
+    };
+    if (!std::all_of(body.begin(), inner, can_repeat)) return;
+    auto trips = finder_.find(*inner, [&](Value /*work*/) { return inner->as<Loop>()->counter[0] > 0; });
+    if (!trips || loops::mentions(Values{trips->condition, inner->as<Loop>()->counter[0]},
+                                  Values(own.begin(), own.end())))
+      return;
+    counters.push_back(inner->as<Loop>()->counter);
+    condition = condition & trips->condition;
+    join_inner_loops(trips->body, own, counters, condition);
+    *inner = one_trip(*inner->as<Loop>(), std::move(trips->body));
+  }
+
   Writer writer_;
   const Target& target_;
   JobWriter& jobs_;
   std::vector<Remark>& declined_;
+  Aliases aliases_;
   loops::Addresses addresses_;
   loops::IndependentTripFinder finder_;
 };

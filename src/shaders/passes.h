@@ -17,9 +17,9 @@ namespace plait::shaders {
 void expose_parallelism(ir::Function& function);
 
 struct Offloaded {
-  std::vector<Job> jobs;              ///< By their routines, from `kFirstJob` on.
-  std::vector<ir::Values> arguments;  ///< What each is passed after the obstacle, in the function's pool.
-  std::vector<ir::Remark> declined;   ///< The work that this device cannot do.
+  std::vector<Job> jobs;             ///< By their routines, from `kFirstJob` on.
+  ir::ValueSet scratch;              ///< The arrays that are the jobs' own, and none of the program's.
+  std::vector<ir::Remark> declined;  ///< The work that this device cannot do.
 };
 
 /// Makes jobs of nests, and of loops whose trips are independent. Each statement is kept, and runs if its job
@@ -34,6 +34,6 @@ Offloaded offload(ir::Function& function, const Target& target);
 ///
 /// Requires: no read or write is moved afterwards.
 /// Ensures:  a loop without jobs claims its arrays once, before it starts.
-void claim_for_host(ir::Function& function);
+void claim_for_host(ir::Function& function, const ir::ValueSet& scratch);
 
 }  // namespace plait::shaders

@@ -41,13 +41,16 @@ const Pipeline& Program::pipeline(std::size_t job, std::size_t step) {
 Session::Session(Program& program, runtime::Heap& heap, std::span<Buffer* const> inputs)
     : program_(program),
       target_(program.device().description().target),
+      heap_(heap),
       stream_(program.device()),
       residency_(stream_, heap, inputs),
       outcomes_(program.jobs().size()) {}
 
 void Session::call(int routine, const Slot* in, Slot* out) {
-  if (routine == shaders::kNoteNew)
+  if (routine == shaders::kNoteNew) {
+    if (in[4].integer != 0) heap_.count_array(-1);
     return residency_.note_new(owner_at(in, 0), in[2].integer, in[3].integer != 0);
+  }
   if (routine == shaders::kClaim) return residency_.claim_for_host(owner_at(in, 0), in[2].integer != 0);
   const std::size_t number = routine - shaders::kFirstJob;
   const Obstacle obstacle = run(number, in);

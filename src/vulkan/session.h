@@ -58,6 +58,7 @@ class Session {
 
   Program& program_;
   const shaders::Target& target_;
+  runtime::Heap& heap_;
   Stream stream_;
   Residency residency_;
   std::vector<Record::OfJob> outcomes_;

@@ -9,10 +9,10 @@ using namespace ir;
 
 DType unsigned_like(DType dtype) { return *find_dtype('u', size_of(dtype)); }
 
+/// Not by masking bits, of which lavapipe on LLVM 15 makes a wrong AVX-512 instruction.
 Value copy_sign(Value magnitude, Value sign) {
-  const DType bits = unsigned_like(sign.dtype());
-  const Value mask = sign.pool().integer(Wide{1} << (bits_of(bits) - 1), bits);
-  return bitcast((bitcast(magnitude, bits) & ~mask) | (bitcast(sign, bits) & mask), sign.dtype());
+  const Value size = apply(Op::Absolute, magnitude);
+  return select(bitcast(sign, *find_dtype('i', size_of(sign.dtype()))) < 0, -size, size);
 }
 
 /// Vulkan counts only in 32 bits.

@@ -84,15 +84,16 @@ Plan plan_scatter(Writer& writer, const Target& target, const Sweep& sweep, cons
           {winners}};
 }
 
-Plan plan_trips(Writer& writer, const Target& target, const Loop& loop, Block trip,
+Plan plan_trips(Writer& writer, const Target& target, const Values& counters, Block trip,
                 std::vector<Invocation::Array> temporaries) {
-  const Grid grid(writer.pool(), {writer.pool().index(loop.counter[0])});
+  Values indices;
+  for (const Value counter : counters) indices.push_back(writer.pool().index(counter[0]));
+  const Grid grid(writer.pool(), indices);
   Invocation invocation = for_each_point(writer, target, grid.count(), [&](Value number) {
     Rewriter bind;
-    bind.replace(loop.counter, number);
+    bind.replace(counters, grid.point(number));
     for_each_statement(trip, [&](Statement& statement) { rewrite_uses(statement, bind); });
-    // The jump to the next trip now ends this one.
-    writer.add(Scope{loop.label, {}, std::move(trip)});
+    writer.add_all(std::move(trip));
   });
   invocation.arrays = std::move(temporaries);
   invocation.is_bounded = false;

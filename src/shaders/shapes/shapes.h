@@ -42,8 +42,8 @@ std::optional<Plan> plan_totals(ir::Writer& writer, const Target& target, const 
 Plan plan_scatter(ir::Writer& writer, const Target& target, const loops::Sweep& sweep,
                   const ir::Values& shape, const ir::Values& subscripts);
 
-/// An invocation for each trip of a loop, whose independent trips each do `trip`, in the machine form.
-Plan plan_trips(ir::Writer& writer, const Target& target, const ir::Loop& loop, ir::Block trip,
+/// An invocation for each value of the counters of some nested loops. `trip` is in the machine form.
+Plan plan_trips(ir::Writer& writer, const Target& target, const ir::Values& counters, ir::Block trip,
                 std::vector<Invocation::Array> temporaries);
 
 }  // namespace plait::shaders

@@ -33,10 +33,8 @@ def without_subnormals(*arrays):
 
 @pytest.mark.parametrize("dtype", INTEGERS)
 def test_integers_are_exact(dtype):
-    operations = (
-        "a + b, a - b, a * b, a // b, a % b, np.fmod(a, b), -a, ~a, a & b, a | b, a ^ b,"
+    operations = "a + b, a - b, a * b, a // b, a % b, np.fmod(a, b), -a, ~a, a & b, a | b, a ^ b,"
     operations += "a << b, a >> b,"
-    )
     operations += "a < b, a == b, abs(a), np.minimum(a, b), np.bitwise_count(a), np.gcd(a, b), a ** (b & 7),"
     operations += ", ".join(
         f"a.astype('{other}')" for other in ("bool", "int8", "uint16", "int64", "float32", "float64")
@@ -50,9 +48,7 @@ def test_integers_are_exact(dtype):
 def test_floats_keep_nans_infinities_and_signs(dtype):
     operations = "a + b, a - b, a + 0.0, 0.0 - a, a * 0.0, 0.0 / a, a / 0.0, -a, abs(a), np.copysign(a, b),"
     operations += "a < b, a != b, np.where(a < b, a, 0),"
-    operations += (
-        "np.floor(a), np.ceil(a), np.trunc(a), np.rint(a), np.isnan(a), np.sign(a)"
-    )
+    operations += "np.floor(a), np.ceil(a), np.trunc(a), np.rint(a), np.isnan(a), np.sign(a)"
     values = specials(dtype)[without_subnormals(specials(dtype))]
     with np.errstate(all="ignore"):
         facts = on_device(returning(operations), *pairs(values, values))

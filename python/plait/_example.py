@@ -11,7 +11,7 @@ from plait._errors import Failure, UnsupportedError
 
 
 class Example(NamedTuple):
-    function: FunctionType  # Underneath any `jit`, method or partial.
+    function: Any  # The Python function underneath any `jit`, method or partial.
     arguments: dict[str, Any]  # One for each parameter.
     passed: set[str]  # The parameters that are neither defaults nor held by a method or a partial.
 

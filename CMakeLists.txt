@@ -1,6 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-# LLVM's package file probes for its dependencies with the C compiler.
-project(plait LANGUAGES C CXX)
+project(plait LANGUAGES NONE)
 
 option(PLAIT_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
 option(PLAIT_BUILD_TESTS "Build the C++ tests" OFF)

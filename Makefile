@@ -2,7 +2,10 @@
 #
 #   make demo      run a few programs plain and compiled
 #   make test      run all tests; ONLY="pattern" selects Python tests as pytest's -k does
-#   make test-pythons   run the bytecode tests on each of Python 3.11 to 3.15 that is found, or on PYTHONS
+#   make test-pythons   test on each of Python 3.11 to 3.15 that is found, or on PYTHONS, with old and new NumPy and LLVM
+#   make wheel     build a self-contained wheel into dist/
+#   make test-wheel   install that wheel outside the checkout, and test it there
+#   make test-pip  do the same with `pip install` of the last commit
 #   make fuzz      compare FUZZ_PROGRAMS random programs with CPython, and shrink those that differ
 #   make fuzz-spirv   fuzz the SPIR-V reader and its edits under ASan for FUZZ_SECONDS
 #   make bench     time the workloads; ONLY="heat3d iir_filter" selects some, and DEVICE=vulkan a GPU
@@ -25,11 +28,15 @@ BIN := .venv/bin
 # This checkout's package, even where .venv/ belongs to another; and the workloads, for the benchmarks.
 export PYTHONPATH := $(CURDIR)/python:$(CURDIR)/tests
 
+# The compiler that CMake would choose. pip would call it by another name, and so miss in ccache.
+wheel test-pip: export CXX := $(if $(filter default,$(origin CXX)),c++,$(CXX))
+
 ninja = flock $(BUILD) ninja -C $(BUILD) -j $(JOBS)
 cpp_files = $(shell find src tests -name '*.cpp' -o -name '*.h')
 llvm_tool = $(or $(firstword $(foreach suffix,-22 -21 -20 -19,$(shell command -v $(1)$(suffix)))),$(1))
 
 .PHONY: build setup demo test test-cpp test-python test-pythons bench bench-page docs lint lint-cpp lint-python format clean
+.PHONY: wheel test-wheel test-pip
 .PHONY: fuzz fuzz-spirv
 .NOTPARALLEL:
 
@@ -51,7 +58,18 @@ test-python: build
 	$(BIN)/python -m pytest $(if $(ONLY),-k "$(ONLY)")
 
 test-pythons: $(BUILD)/develop.ready
-	BUILD=$(BUILD) JOBS=$(JOBS) scripts/test_pythons.sh -q tests/test_bytecode_*.py
+	BUILD=$(BUILD) JOBS=$(JOBS) scripts/test_pythons.sh $(ONLY)
+
+wheel: $(BUILD)/wheel.ready
+	BUILD=$(BUILD) JOBS=$(JOBS) scripts/build_wheel.sh
+
+test-wheel: wheel
+	scripts/test_installed.sh dist/plait-*.whl
+
+# With these settings, ccache has most of the objects.
+test-pip: $(BUILD)/develop.ready
+	CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) scripts/test_installed.sh "git+file://$(CURDIR)@$$(git rev-parse HEAD)" \
+	  -Cbuild-dir=build -Ccmake.define.PLAIT_WARNINGS_AS_ERRORS=ON
 
 fuzz: build
 	$(BIN)/python -m fuzzer --count $(FUZZ_PROGRAMS) --save $(BUILD)/differences
@@ -95,19 +113,19 @@ format: $(BUILD)/lint.ready
 	$(BIN)/ruff format
 
 clean:
-	rm -rf $(BUILD) $(BUILD)-3.* python/plait/_core.*.so
+	rm -rf $(BUILD) $(BUILD)-3.* $(BUILD)-wheel dist python/plait/_core.*.so
 
 # From here on Ninja runs CMake again whenever that is needed.
 $(BUILD)/build.ninja: | $(BUILD)/develop.ready
 	cmake -S . -B $(BUILD) -G Ninja -DPython_EXECUTABLE="$$(realpath $(BIN))/python" \
 	  -DPLAIT_WARNINGS_AS_ERRORS=ON -DPLAIT_BUILD_TESTS=ON
 
-$(BUILD)/develop.ready $(BUILD)/lint.ready $(BUILD)/bench.ready $(BUILD)/fuzz.ready: \
+$(BUILD)/develop.ready $(BUILD)/lint.ready $(BUILD)/bench.ready $(BUILD)/fuzz.ready $(BUILD)/wheel.ready: \
     $(BUILD)/%.ready: scripts/setup.sh pyproject.toml .venv/pyvenv.cfg
 	@scripts/setup.sh $*
 	@mkdir -p $(BUILD) && touch $@
 
-$(BUILD)/lint.ready $(BUILD)/bench.ready $(BUILD)/fuzz.ready: | $(BUILD)/develop.ready
+$(BUILD)/lint.ready $(BUILD)/bench.ready $(BUILD)/fuzz.ready $(BUILD)/wheel.ready: | $(BUILD)/develop.ready
 
 # Made by scripts/setup.sh. While it is absent, the set-up counts as out of date.
 .venv/pyvenv.cfg:

@@ -1,5 +1,8 @@
 """Times what a call and a break cost beyond the work that they do."""
 
+import os
+import subprocess
+import sys
 import textwrap
 import time
 from collections.abc import Callable
@@ -104,7 +107,18 @@ def report_a_call(what: str, a: object, b: object) -> None:
     )
 
 
+def cost_of_importing() -> float:
+    """Seconds in a new process that has NumPy already. Bytecode is kept, as it is once installed."""
+    program = (
+        "import numpy, time; start = time.perf_counter(); import plait; print(time.perf_counter() - start)"
+    )
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+    command = [sys.executable, "-c", program]
+    return min(float(subprocess.check_output(command, env=environment)) for _ in range(ROUNDS))
+
+
 def report() -> None:
+    print(ROW.format("Importing Plait, after NumPy", f"{cost_of_importing() * 1e3:.0f} ms"))
     report_a_call("two floats", 1.5, 2.5)
     report_a_call("two small arrays", np.ones(10), np.ones(10))
     in_place = cost_of_a_break(with_a_break, without_a_break)

@@ -1,5 +1,16 @@
 # How all of Plait's C++ is compiled and linked.
+include(CheckLanguage)
 include(CheckLinkerFlag)
+
+# LLVM's package file probes for its dependencies with the C compiler.
+foreach(language IN ITEMS C CXX)
+  check_language(${language})
+  if(NOT CMAKE_${language}_COMPILER)
+    unset(CMAKE_${language}_COMPILER CACHE)
+    message(FATAL_ERROR "Plait needs compilers for C and C++20. On Debian and Ubuntu:\n  sudo apt-get install g++")
+  endif()
+  enable_language(${language})
+endforeach()
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs what is missing for one job, and says so:
 #
-#     scripts/setup.sh develop | lint | bench | fuzz
+#     scripts/setup.sh develop | lint | bench | fuzz | wheel
 #
 # System packages come from apt on Debian and Ubuntu, and Python packages go into .venv/.
 # Elsewhere nothing is installed system-wide, and what is missing is named here or by CMake.
@@ -125,12 +125,12 @@ case ${1:-} in
     fi
     pip_install lint
     ;;
-  bench) pip_install bench ;;
+  bench | wheel) pip_install "$1" ;;
   fuzz)
     if has_apt; then
       apt_install_newest clang-%s
       apt_install_newest libclang-rt-%s-dev
     fi
     ;;
-  *) fail "usage: scripts/setup.sh develop | lint | bench | fuzz" ;;
+  *) fail "usage: scripts/setup.sh develop | lint | bench | fuzz | wheel" ;;
 esac

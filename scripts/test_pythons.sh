@@ -1,15 +1,25 @@
 #!/usr/bin/env bash
-# Builds the extension for each CPython from 3.11 to 3.15 that can be found, and runs pytest on it:
+# Builds the extension for each row of the matrix below whose CPython can be found, and tests it:
 #
-#     PYTHONS="/opt/a/bin/python /opt/b/bin/python" scripts/test_pythons.sh PYTEST_ARGUMENT...
+#     PYTHONS="/opt/a/bin/python /opt/b/bin/python" scripts/test_pythons.sh [VERSION...]
 #
-# Without PYTHONS it looks on the PATH and in pyenv. Each version gets an environment and a build of its own in
-# build-VERSION/. Only src/bindings sees Python, so ccache supplies the rest.
+# Without PYTHONS it looks on the PATH and in pyenv. Each row gets an environment and a build of its own in
+# build-VERSION/. Only src/bindings sees Python and only src/cpu sees LLVM, so ccache supplies the rest.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-readonly VERSIONS=(3.11 3.12 3.13 3.14 3.15)
+# CPython, NumPy, LLVM, and whether each NumPy operation is tested too. "newest" is what pip or CMake would choose.
+readonly MATRIX=(
+  "3.11 newest newest no"
+  "3.12 2.0    19     yes"
+  "3.13 newest newest no"
+  "3.14 newest newest yes"
+  "3.15 newest newest no"
+)
+readonly TESTS=(tests/test_bytecode_*.py tests/test_{breaks,explain,jit,source_reader,syntax}.py)
+readonly OPERATION_TESTS=(tests/test_{operations,ufuncs}.py)
 readonly BUILD=${BUILD:-build}
+export PYTHONPATH=$PWD/python
 
 find_python() {
   local candidate
@@ -22,30 +32,43 @@ find_python() {
   return 1
 }
 
-# build_for PYTHON FOLDER
+# build_for PYTHON NUMPY LLVM FOLDER
 build_for() {
-  if [[ ! -f $2/build.ninja ]]; then
-    "$1" -m venv "$2/venv" &&
-      "$2/venv/bin/python" -m pip install --quiet --disable-pip-version-check 'pip>=25.1' &&
-      "$2/venv/bin/python" -m pip install --quiet --group=build pytest &&
-      cmake -S . -B "$2" -G Ninja --log-level=WARNING -DPython_EXECUTABLE="$(realpath "$2")/venv/bin/python" \
-        -DPLAIT_WARNINGS_AS_ERRORS=ON || return
+  local packages=(--group=build hypothesis mpmath pytest scipy) options=(-DPLAIT_WARNINGS_AS_ERRORS=ON)
+  [[ $2 == newest ]] || packages+=("numpy==$2.*")
+  [[ $3 == newest ]] || options+=("-DPLAIT_LLVM_VERSIONS=$3")
+  if [[ ! -f $4/build.ninja ]]; then
+    "$1" -m venv "$4/venv" &&
+      "$4/venv/bin/python" -m pip install --quiet --disable-pip-version-check 'pip>=25.1' &&
+      "$4/venv/bin/python" -m pip install --quiet --only-binary=:all: "${packages[@]}" &&
+      cmake -S . -B "$4" -G Ninja --log-level=WARNING -DPython_EXECUTABLE="$(realpath "$4")/venv/bin/python" \
+        "${options[@]}" || return
   fi
-  ninja -C "$2" -j "${JOBS:-$(nproc)}" _core
+  ninja -C "$4" -j "${JOBS:-$(nproc)}" _core
+}
+
+# run_tests PYTHON WITH_OPERATIONS
+run_tests() {
+  local files=("${TESTS[@]}")
+  [[ $2 == no ]] || files+=("${OPERATION_TESTS[@]}")
+  "$1" tests/conformance/conform.py --in-process tests/conformance/semantics && "$1" -m pytest -q "${files[@]}"
 }
 
 report=()
 status=0
-for version in "${VERSIONS[@]}"; do
+for row in "${MATRIX[@]}"; do
+  read -r version numpy llvm with_operations <<<"$row"
+  [[ $# == 0 || " $* " == *" $version "* ]] || continue
   folder=$BUILD-$version
   if ! python=$(find_python "$version"); then
-    report+=("$version: not found")
-  elif build_for "$python" "$folder" && PYTHONPATH=$PWD/python "$folder/venv/bin/python" -m pytest "$@"; then
-    report+=("$version: passed")
+    outcome="not found"
+  elif build_for "$python" "$numpy" "$llvm" "$folder" && run_tests "$folder/venv/bin/python" "$with_operations"; then
+    outcome=passed
   else
-    report+=("$version: FAILED")
+    outcome=FAILED
     status=1
   fi
+  report+=("Python $version, NumPy $numpy, LLVM $llvm: $outcome")
 done
-printf 'Python %s\n' "${report[@]}"
+printf '%s\n' "${report[@]}"
 exit $status

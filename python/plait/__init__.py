@@ -1,12 +1,27 @@
 """Plait compiles Python and NumPy functions into fused, vectorised, threaded machine code."""
 
-from plait import analysis, spirv
-from plait._devices import devices
+import typing as _typing
+
+from plait import _lazy, analysis
 from plait._errors import CompilerBugWarning, FallbackWarning, UnsupportedError
-from plait._explain import explain
 from plait._jit import get_num_threads, jit, set_num_threads
-from plait._spirv_export import export_spirv
-from plait._verify import verify
+
+# Whatever `jit` does not need is imported on first use.
+if _typing.TYPE_CHECKING:
+    from plait import spirv
+    from plait._devices import devices
+    from plait._explain import explain
+    from plait._spirv_export import export_spirv
+    from plait._verify import verify
+else:
+    __getattr__, __dir__ = _lazy.members(
+        __name__,
+        devices="_devices",
+        explain="_explain",
+        export_spirv="_spirv_export",
+        spirv="spirv",
+        verify="_verify",
+    )
 
 __all__ = [
     "CompilerBugWarning",

@@ -1,6 +1,7 @@
 """Times what a call and a break cost beyond the work that they do."""
 
 import os
+import pickle
 import subprocess
 import sys
 import textwrap
@@ -11,6 +12,7 @@ import numba
 import numpy as np
 
 import plait
+from plait import _core
 
 TRIPS = 20_000
 ROUNDS = 15
@@ -117,10 +119,35 @@ def cost_of_importing() -> float:
     return min(float(subprocess.check_output(command, env=environment)) for _ in range(ROUNDS))
 
 
+def cost_of_profiling() -> float:
+    """Seconds a call. Only a function that is jitted while a profile is taken is timed."""
+    ordinary = plait.jit(add)
+    _core.start_profile()
+    functions = ordinary, plait.jit(add)
+    without, within = best_times(
+        *(lambda each=each: [each(1.5, 2.5) for _ in range(TRIPS)] for each in functions)
+    )
+    _core.finish_profile()
+    return (within - without) / TRIPS
+
+
+def cost_of_an_arrival() -> float:
+    """Seconds to unpickle and call a closure whose code has arrived before."""
+    factor = 2.0
+    pickled = pickle.dumps(plait.jit(lambda x: x * factor, strict=True))
+    return best_times(lambda: [pickle.loads(pickled)(1.5) for _ in range(100)])[0] / 100
+
+
 def report() -> None:
     print(ROW.format("Importing Plait, after NumPy", f"{cost_of_importing() * 1e3:.0f} ms"))
     report_a_call("two floats", 1.5, 2.5)
     report_a_call("two small arrays", np.ones(10), np.ones(10))
+    print(ROW.format("What `plait run` adds to a call", f"{cost_of_profiling() * 1e9:.0f} ns"))
+    print(
+        ROW.format(
+            "Unpickling and calling a closure, from the 2nd time", f"{cost_of_an_arrival() * 1e6:.0f} µs"
+        )
+    )
     in_place = cost_of_a_break(with_a_break, without_a_break)
     new_arrays = cost_of_a_break(new_arrays_with_a_break, new_arrays_without_a_break)
     print(ROW.format("A break in a loop that updates an array", f"{in_place * 1e6:.2f} µs"))

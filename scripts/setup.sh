@@ -76,7 +76,7 @@ install_toolchain() {
   if has_apt; then
     local python packages=(g++ cmake ninja-build ccache lld)
     packages+=(libgtest-dev libisl-dev libpthreadpool-dev libsleef-dev libzstd-dev zlib1g-dev)
-    packages+=(spirv-headers spirv-tools glslang-tools)
+    packages+=(spirv-headers spirv-tools glslang-tools graphviz)
     packages+=(libvulkan-dev libvulkan-volk-dev mesa-vulkan-drivers vulkan-validationlayers)
     python=$("$PYTHON" -c 'import sys; print("python%d.%d" % sys.version_info[:2])')
     python_says 'importlib.util.find_spec("ensurepip")' || packages+=("$python-venv")

@@ -8,6 +8,7 @@ import pickle
 import sys
 import threading
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import cloudpickle
 import numpy as np
@@ -83,8 +84,12 @@ def test_the_options_go_along(function):
     with pytest.raises(plait.UnsupportedError):
         sent(sent(plait.jit(function, strict=True)))(1)
     assert statistics(sent(plait.jit(function, fastmath=True)))["fast_math"]
-    assert statistics(sent(plait.jit(function, device="vulkan:7")))["has_device"]
-    assert not any(map(statistics(sent(plait.jit(function))).get, ["fast_math", "has_device"]))
+    assert not statistics(sent(plait.jit(function)))["fast_math"]
+
+
+def test_the_device_goes_along():
+    with pytest.raises(RuntimeError, match="99"):
+        sent(plait.jit(plain, device="vulkan:99"))(X)
 
 
 @each_pickler
@@ -93,6 +98,19 @@ def test_each_arrival_has_its_own_values_and_all_share_one_compilation(pickler):
     arrivals = [sent(plait.jit(make(float(factor))), pickler) for factor in range(300)]
     assert [each(X)[1] for each in arrivals] == list(range(300))
     assert statistics(arrivals[-1])["versions"] == 1
+
+
+def test_the_threads_of_a_worker_share_the_first_compilation():
+    pickled = pickle.dumps(plait.jit(define("def f(x): return (x * x).sum()"), cache=False))
+    together = threading.Barrier(4)
+
+    def task(function):
+        together.wait()
+        return function(X)
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(task, [pickle.loads(pickled) for _ in range(4)])) == [140] * 4
+    assert statistics(pickle.loads(pickled))["versions"] == 1
 
 
 def test_compiled_code_outlives_the_arrivals_which_are_freed():
@@ -169,6 +187,21 @@ def test_a_class_by_value_with_jitted_methods():
             return x * Local.factor
 
     assert sent(Local(), cloudpickle).apply(4.0) == 8.0
+
+
+def test_classes_and_jitted_arguments_that_go_by_value_cost_no_more_compilations():
+    class Point:
+        def __init__(self, x):
+            self.x = x
+
+        def doubled(self):
+            return 2 * self.x
+
+    pair = plait.jit(lambda g, x: g(Point(x).doubled()), strict=True), plait.jit(lambda y: y + 1)
+    for _ in range(3):
+        f, g = sent(pair)
+        assert f(g, 2.0) == 5.0
+    assert statistics(f)["versions"] == 1
 
 
 def test_a_module_that_is_registered_with_cloudpickle_goes_by_value():

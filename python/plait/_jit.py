@@ -8,7 +8,7 @@ from collections.abc import Callable
 from types import FunctionType, MethodType
 from typing import Any, TypeVar, cast, overload
 
-from plait import _core
+from plait import _autoreload, _core
 from plait._breaks.family import Entry, Family
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -37,6 +37,7 @@ def compile_lazily(fn: Any, **options: Any) -> Any:
         raise TypeError(f"jit needs a function, not {type(fn).__name__!r}; its options are keywords")
     if os.environ.get("PLAIT_DISABLE", "0") not in ("", "0"):
         return fn
+    _autoreload.teach_ipython()
     jitted = dispatcher_for(fn, **options)
     setattr(jitted, OPTIONS, options)
     return jitted

@@ -114,6 +114,7 @@ Jitted::Outcome Jitted::call(PyObject* function, std::span<PyObject* const> argu
     version = find(function, arguments, inputs.emplace(false, containers_.policy(), call.heap));
   }
   if (version == nullptr) {
+    if (CompileTurn::wait_for(turn_)) return this->call(function, arguments);
     version = add_version(function, arguments, *inputs);
     // Other threads have had time to change the objects that it has read and will write back.
     if (version != nullptr && version->layout.changes_inputs) return this->call(function, arguments);
@@ -147,6 +148,8 @@ Version* Jitted::add_version(PyObject* function, std::span<PyObject* const> argu
   }
   const Trace::Timed timed(Activity::Compiling);
   runtime::thread_count();  // Raises here if the environment sets it badly.
+  const auto turn = std::make_shared<CompileTurn>();
+  turn_ = turn;
   auto compiled = std::make_shared<Version>(function, arguments, inputs, options_);
   Version* version = versions_.emplace_back(std::move(compiled)).get();
   if (!version->failure.is_valid()) owner_.settled(version->executable != nullptr);

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "bindings/compile_turn.h"
 #include "bindings/container_costs.h"
 #include "bindings/owner.h"
 #include "bindings/version.h"
@@ -49,6 +50,7 @@ class Jitted {
   Owner owner_;
   Options options_;
   std::vector<std::shared_ptr<Version>> versions_;
+  std::weak_ptr<CompileTurn> turn_;
   /// The interpreter is right for any call, so one that looks like the last that it ran needs no guards.
   struct {
     std::size_t glance = 0;

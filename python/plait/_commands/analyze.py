@@ -39,13 +39,16 @@ def register(parser: ArgumentParser) -> None:
 
 def analyze(arguments: Namespace) -> Outcome:
     path, root = _split(arguments.target)
-    outline = Outline(PythonFile(path))
     try:
+        outline = Outline(PythonFile(path))
         functions = findings.find(outline, root)
     except findings.NoSuchFunction as error:
         raise ValueError(f"{path}: {error}") from None
+    except RecursionError:
+        raise ValueError(f"{path}: it is nested too deeply to analyse") from None
     if arguments.dot:
-        text = "\n".join(_as_dot(functions))
+        # Graphviz reads UTF-8 whatever the terminal's encoding is, and it knows HTML's entities.
+        text = "\n".join(_as_dot(functions)).encode("ascii", "xmlcharrefreplace").decode()
     else:
         listings = ("\n".join(map(printable, _as_text(each, path, outline.lines))) for each in functions)
         text = "\n\n".join(listings) or printable(f"{path} defines no function")

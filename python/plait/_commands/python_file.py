@@ -6,6 +6,8 @@ from pathlib import Path
 from types import CodeType
 from typing import Any
 
+_ADVICE = "save the file as UTF-8, or name its encoding in a coding line"
+
 
 class PythonFile:
     """Raises ``ValueError``, with one line that gives the position, if the file is not Python."""
@@ -25,14 +27,16 @@ class PythonFile:
 
     def text(self) -> str:
         try:
-            return importlib.util.decode_source(self._contents)
+            text = importlib.util.decode_source(self._contents)
         except UnicodeDecodeError as error:
-            line = self._contents.count(b"\n", 0, error.start) + 1
-            raise ValueError(
-                f"{self.path}:{line}: {error}; save it as UTF-8, or give it a coding line"
-            ) from None
-        except SyntaxError as error:
-            raise ValueError(f"{self.path}:1: {error.msg}") from None
+            line = error.object.count(b"\n", 0, error.start) + 1
+            raise ValueError(f"{self.path}:{line}: this is not {error.encoding}; {_ADVICE}") from None
+        except (SyntaxError, LookupError) as error:
+            raise ValueError(f"{self.path}:1: {error}; {_ADVICE}") from None
+        if "\0" in text:  # `compile` would not say where.
+            line = text.count("\n", 0, text.index("\0")) + 1
+            raise ValueError(f"{self.path}:{line}: SyntaxError: source code cannot contain null bytes")
+        return text
 
     def _compile(self, flags: int) -> Any:
         try:

@@ -25,7 +25,8 @@ th, td { padding: .1rem .6rem; text-align: left }
 .summary :is(th, td) { border-bottom: 1px solid #8884; padding: .35rem .6rem; white-space: nowrap }
 .summary :is(th, td):nth-child(n + 3) { text-align: right; font-variant-numeric: tabular-nums }
 section td:nth-child(-n + 2) { width: 1%; opacity: .7; font-size: .85rem }
-section td:nth-child(4) { width: 45%; min-width: 16rem; font-size: .85rem }
+section td:nth-child(3) { white-space: pre-wrap !important; font-size: .85rem }
+section td:nth-child(4) { width: 38%; min-width: 16rem; font-size: .85rem }
 .bar { display: flex; height: .9rem; min-width: 10rem }
 .key { display: inline-block; width: .7rem; height: .7rem; margin-right: .35rem }
 .time0 { background: #999 } .time1 { background: #2a9d8f } .time2 { background: #e76f51 }

@@ -62,7 +62,7 @@ def compile_seconds_a_statement(statement: str, length: int) -> float:
     name, namespace = f"<{length} times {statement}>", {}
     linecache.cache[name] = (0, None, lines, name)
     exec(compile("".join(lines), name, "exec"), namespace)
-    jitted = plait.jit(namespace["f"], strict=True)
+    jitted = plait.jit(namespace["f"], strict=True, cache=False)
     first, second = (seconds(jitted, np.ones(1000), np.zeros(1000)) for _ in range(2))
     return (first - second) / length
 

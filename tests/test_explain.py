@@ -25,7 +25,7 @@ def f(x, m):
 
 
 @pytest.fixture
-def report():
+def report(empty_cache):
     return plait.explain(define(SOURCE), X, m=np.eye(9))
 
 
@@ -81,7 +81,7 @@ def test_the_function_is_called_once_and_its_errors_are_passed_on():
     assert x[0] == 2
 
 
-def test_a_jitted_function_keeps_its_code_and_its_options():
+def test_a_jitted_function_keeps_its_code_and_its_options(empty_cache):
     jitted = plait.jit(define("def f(x): return x * x"))
     assert [plait.explain(jitted, X).to_dict()["cache_hit"] for _ in range(2)] == [False, True]
 

@@ -7,7 +7,7 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from plait._commands import Outcome, analyze, info, run, spirv
+from plait._commands import Outcome, analyze, cache, info, run, spirv
 
 
 def _run(arguments: argparse.Namespace) -> Outcome:
@@ -26,6 +26,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     run.register(commands.add_parser("run", help="run a script, and report on each jitted function"))
     analyze.register(commands.add_parser("analyze", help="show the variables, calls and loops of a file"))
     info.register(commands.add_parser("info", help="show the versions, the CPU, the threads and the devices"))
+    cache.register(commands.add_parser("cache", help="show or empty the cache of compiled code"))
     spirv.register(commands.add_parser("spirv", help="show and edit the decorations of a SPIR-V binary"))
 
     arguments = parser.parse_args(argv)

@@ -27,6 +27,8 @@ ERROR_STATE = sys.modules["numpy._core._multiarray_umath"]._extobj_contextvar
 
 NUMPY_VERSION = 100 * np.lib.NumpyVersion(np.__version__).major + np.lib.NumpyVersion(np.__version__).minor
 
+VERSIONS = f"Python {sys.version}, NumPy {np.__version__}"
+
 ENUM = enum.Enum
 STAND_INS_MODULE = _stand_ins
 VECTORIZE = np.vectorize

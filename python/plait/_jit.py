@@ -50,13 +50,21 @@ def pass_for(dispatcher: Callable[..., Any], function: FunctionType) -> Any:
 
 
 def dispatcher_for(
-    fn: Any, *, strict: bool = False, fastmath: bool = False, device: int | None = None, warns: bool = True
+    fn: Any,
+    *,
+    strict: bool = False,
+    fastmath: bool = False,
+    device: int | None = None,
+    cache: bool = True,
+    warns: bool = True,
 ) -> Any:
     """Without ``warns``, it gives no `FallbackWarning`."""
     function = _core.without_jit(fn)
-    entry = Entry(Family(function, strict=strict, fast_math=fastmath, device=device, warns=warns))
+    entry = Entry(
+        Family(function, strict=strict, fast_math=fastmath, device=device, cache=cache, warns=warns)
+    )
     if isinstance(function, FunctionType):
-        return pass_for(_core.make_dispatcher(function, entry, strict, fastmath, device), function)
+        return pass_for(_core.make_dispatcher(function, entry, strict, fastmath, device, cache), function)
 
     @functools.wraps(function, updated=())
     def uncompiled(*args: Any, **kwargs: Any) -> Any:
@@ -93,13 +101,16 @@ def jit(
         device: Where the array work runs: ``"cpu"``, ``"vulkan"`` for the best GPU there is, or the id of one
             of `devices`. If there is no such device, the first call raises `RuntimeError`.
         fastmath: Let a product and a sum be rounded once, together, which changes the last bits.
-        cache: Permit keeping compiled code on disk. None is kept there at present.
+        cache: Keep compiled code on disk, for other processes to use. It is never stale.
     """
     number = _device_number(device)
 
     def decorate(function: _Function) -> _Function:
         return cast(
-            "_Function", compile_lazily(function, strict=bool(strict), fastmath=bool(fastmath), device=number)
+            "_Function",
+            compile_lazily(
+                function, strict=bool(strict), fastmath=bool(fastmath), device=number, cache=bool(cache)
+            ),
         )
 
     return decorate if fn is None else decorate(fn)

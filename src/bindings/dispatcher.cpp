@@ -44,12 +44,13 @@ void bind_dispatcher(nb::module_& module) {
       nb::cast<std::string>(nb::module_::import_("numpy._core._multiarray_umath").attr("__file__")).c_str());
   make_callable_types();
 
-  module.def("make_dispatcher", make_dispatcher, nb::arg(), nb::arg(), nb::arg(), nb::arg(),
-             nb::arg().none());
-  module.def("make_callee", make_callee, nb::arg(), nb::arg(), nb::arg().none());
+  module.def("make_dispatcher", make_dispatcher, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
+             nb::arg());
+  module.def("make_callee", make_callee, nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
   module.def("make_twin", make_twin);
   module.def("make_site", make_site);
-  module.def("make_region", make_region, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
+  module.def("make_region", make_region, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg(),
+             nb::arg());
   module.def("trace", trace_call);
   module.def("start_profile", profile::start);
   module.def("finish_profile", profile::finish);

@@ -94,9 +94,10 @@ FunctionCall& dispatcher_of(nb::handle object) {
 }
 
 nb::object make_dispatcher(nb::object function, nb::object owner, bool is_strict, bool fast_math,
-                           DeviceChoice device) {
+                           DeviceChoice device, bool uses_cache) {
   if (!PyFunction_Check(function.ptr())) throw nb::type_error("only a Python function can be compiled");
-  const Options options{.is_strict = is_strict, .fast_math = fast_math, .device = device};
+  const Options options{
+      .is_strict = is_strict, .fast_math = fast_math, .device = device, .uses_cache = uses_cache};
   return wrap(std::make_unique<FunctionCall>(std::move(function), std::move(owner), options),
               Callable::Sort::Dispatcher);
 }
@@ -108,8 +109,9 @@ nb::object make_twin(nb::object function, nb::object lender) {
               Callable::Sort::Dispatcher);
 }
 
-nb::object make_callee(nb::object owner, bool fast_math, DeviceChoice device) {
-  const Options options{.role = Role::Callee, .fast_math = fast_math, .device = device};
+nb::object make_callee(nb::object owner, bool fast_math, DeviceChoice device, bool uses_cache) {
+  const Options options{
+      .role = Role::Callee, .fast_math = fast_math, .device = device, .uses_cache = uses_cache};
   return wrap(std::make_unique<FunctionCall>(nb::object(), std::move(owner), options), Callable::Sort::Hook);
 }
 

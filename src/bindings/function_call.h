@@ -35,13 +35,13 @@ FunctionCall& dispatcher_of(nb::handle object);
 
 /// What `plait.jit` returns.
 nb::object make_dispatcher(nb::object function, nb::object owner, bool is_strict, bool fast_math,
-                           DeviceChoice device);
+                           DeviceChoice device, bool uses_cache);
 
 /// A dispatcher that shares the options and the compiled code of another, for a function of the same code.
 nb::object make_twin(nb::object function, nb::object lender);
 
 /// A hook that takes a function, always of the same code, and then its arguments.
-nb::object make_callee(nb::object owner, bool fast_math, DeviceChoice device);
+nb::object make_callee(nb::object owner, bool fast_math, DeviceChoice device, bool uses_cache);
 
 /// A hook that takes whatever is about to be called, and gives what to call instead. `resolve(function)`
 /// gives that code's callee hook, or None; it is also told of the first other callable, by None.

@@ -153,7 +153,7 @@ Version* Jitted::add_version(PyObject* function, std::span<PyObject* const> argu
   auto compiled = std::make_shared<Version>(function, arguments, inputs, options_);
   Version* version = versions_.emplace_back(std::move(compiled)).get();
   if (!version->failure.is_valid()) owner_.settled(version->executable != nullptr);
-  if (Trace::current() != nullptr) Trace::current()->note_compilation();
+  if (Trace::current() != nullptr) Trace::current()->note_version(*version);
   return version;
 }
 

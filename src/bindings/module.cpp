@@ -3,6 +3,7 @@
 
 #include "bindings/breaks.h"
 #include "bindings/bytecode_analysis.h"
+#include "bindings/cache.h"
 #include "bindings/call_analysis.h"
 #include "bindings/devices.h"
 #include "bindings/dispatcher.h"
@@ -21,5 +22,6 @@ NB_MODULE(_core, module) {
   plait::bindings::bind_loop_analysis(module);
   plait::bindings::bind_spirv(module);
   plait::bindings::bind_spirv_export(module);
+  plait::bindings::bind_cache(module);
   plait::bindings::bind_devices(module);
 }

@@ -158,11 +158,12 @@ class RegionCall : public Callable {
 
 }  // namespace
 
-nb::object make_region(nb::object owner, bool fast_math, DeviceChoice device, bool restarts_on_raise,
-                       int line) {
+nb::object make_region(nb::object owner, bool fast_math, DeviceChoice device, bool uses_cache,
+                       bool restarts_on_raise, int line) {
   const Options options{.role = Role::Region,
                         .fast_math = fast_math,
                         .device = device,
+                        .uses_cache = uses_cache,
                         .restarts_on_raise = restarts_on_raise,
                         .line = line};
   return wrap(std::make_unique<RegionCall>(owner, options), Callable::Sort::Hook);

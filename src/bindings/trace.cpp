@@ -51,7 +51,12 @@ void Trace::Scope::forget_freed_outputs() {
                 [](nb::handle output) { return nb::steal(PyObject_CallNoArgs(output.ptr())).is_none(); });
 }
 
+void Trace::note_version(const Version& version) {
+  has_compiled_ |= version.cache != nullptr && version.cache->has_missed_since(start_);
+}
+
 void Trace::note_run(const Version& version, std::int64_t allocations, const vulkan::Record& device_work) {
+  note_version(version);
   temporaries_ += allocations;
   late_compiling_ += version.executable->take_late_compile_time();
   transfers_.uploads += device_work.transfers.uploads;

@@ -32,7 +32,8 @@ class Trace {
   static bool is_explaining() { return current() != nullptr && current()->purpose_ == Purpose::Explaining; }
 
   void note_call() { ++calls_; }
-  void note_compilation() { has_compiled_ = true; }
+  /// It has been made, or has run.
+  void note_version(const Version& version);
   void note_run(const Version& version, std::int64_t allocations, const vulkan::Record& device_work);
   void note_library_call(const graph::LibraryCall& call) { library_calls_.insert(&call); }
   /// An array that compiled code has made is handed to Python.
@@ -50,6 +51,7 @@ class Trace {
   [[nodiscard]] nb::tuple describe_times() const;
 
   Purpose purpose_;
+  Clock::time_point start_ = Clock::now();
   bool has_compiled_ = false;
   std::int64_t calls_ = 0;
   std::int64_t temporaries_ = 0;

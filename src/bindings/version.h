@@ -9,8 +9,7 @@
 
 #include "bindings/codes.h"
 #include "bindings/inputs.h"
-#include "cpu/executable.h"
-#include "driver/restarts.h"
+#include "driver/compilation.h"
 #include "graph/program.h"
 #include "ir/remark.h"
 #include "vulkan/session.h"
@@ -31,6 +30,7 @@ struct Options {
   bool is_strict = false;
   bool fast_math = false;
   DeviceChoice device;
+  bool uses_cache = false;
   bool restarts_on_raise = false;
   std::optional<int> line;  ///< Of a region.
 };
@@ -66,6 +66,7 @@ struct Version : std::enable_shared_from_this<Version> {
   Overlap overlap = Overlap::None;  ///< Matters only if it writes to inputs.
 
   std::unique_ptr<cpu::Executable> executable;
+  driver::SharedCache cache;              ///< That the executable comes from.
   std::unique_ptr<vulkan::Program> jobs;  ///< Null unless the executable gives work to a device.
   std::vector<ir::Remark> declined_jobs;
   std::vector<graph::Exit> exits;

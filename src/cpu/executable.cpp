@@ -1,29 +1,14 @@
 #include "cpu/executable.h"
 
-#include <algorithm>
+#include <stdexcept>
 #include <utility>
 
-#include "cpu/target.h"
-#include "ir/print.h"
-#include "ir/traverse.h"
-#include "ir/verify.h"
-#include "loops/kernels/vector_plan.h"
 #include "loops/tasks/task.h"
 #include "runtime/spread.h"
-#include "support/error.h"
 
 namespace plait::cpu {
-namespace {
 
-int most_result_slots(const ir::Function& function) {
-  int most = 0;
-  for_each_statement(function.body, [&](const ir::Statement& statement) {
-    const auto* check = statement.as<ir::Check>();
-    const auto* leave = check != nullptr ? &check->failure : statement.as<ir::Leave>();
-    if (leave != nullptr) most = std::max(most, count_slots(leave->values));
-  });
-  return most;
-}
+namespace {
 
 /// Adds its lifetime to a total.
 class Stopwatch {
@@ -40,11 +25,11 @@ class Stopwatch {
 
 }  // namespace
 
-Executable::Executable(const ir::Function& entry, std::vector<loops::Kernel> kernels, std::vector<Task> tasks,
-                       Log log)
+Executable::Executable(const EntryImage& entry, std::vector<Kernel> kernels, std::vector<Task> tasks, Log log)
     : log_(std::move(log)),
-      entry_(reinterpret_cast<runtime::EntryCode>(code_.add({{{&entry, Convention::Entry}}}, log_).front())),
-      result_slots_(most_result_slots(entry)),
+      entry_(reinterpret_cast<runtime::EntryCode>(code_.load(entry.object, log_).front())),
+      result_slots_(entry.result_slots),
+      brief_(entry.is_brief),
       kernels_(std::move(kernels)),
       sites_(kernels_.size()),
       tasks_(std::move(tasks)),
@@ -53,50 +38,37 @@ Executable::Executable(const ir::Function& entry, std::vector<loops::Kernel> ker
     const auto run = [this, task](const runtime::Slot* in, runtime::Call& call) {
       return run_task(task, in, call);
     };
-    task_sites_.push_back({tasks_[task].slots, run});
+    task_sites_.push_back({tasks_[task].facts.slots, run});
   }
   for (std::size_t kernel = 0; kernel < sites_.size(); ++kernel) {
     sites_[kernel].compile = [this, kernel](std::uint64_t speculated) { return compile(kernel, speculated); };
   }
-  for_each_statement(entry.body, [&](const ir::Statement& statement) {
-    brief_ &= statement.as<ir::Loop>() == nullptr && statement.as<ir::Invoke>() == nullptr;
-  });
 }
 
 const runtime::KernelVersion* Executable::compile(std::size_t kernel, std::uint64_t speculated) {
   const std::scoped_lock lock(mutex_);
   if (const runtime::KernelVersion* ready = sites_[kernel].find(speculated)) return ready;
   const Stopwatch timed(late_compile_time_);
-  const Target& target = Target::host();
   try {
-    const bool has_math = calls_vector_math(kernels_[kernel].sweep);
-    return add_version(kernel, speculated, has_math ? target.math_bytes : target.vector_bytes);
+    return add_version(kernel, {speculated, /*may_vectorize=*/true});
   } catch (const std::logic_error& fault) {
     note_fault(fault.what());
-    return add_version(kernel, speculated, 0);
+    return add_version(kernel, {speculated, /*may_vectorize=*/false});
   }
 }
 
-const runtime::KernelVersion* Executable::add_version(std::size_t kernel, std::uint64_t speculated,
-                                                      int vector_bytes) {
+const runtime::KernelVersion* Executable::add_version(std::size_t kernel, Variant variant) {
   runtime::KernelSite& site = sites_[kernel];
-  loops::KernelVersion version;
-  log_.time("schedule", [&] { version = specialize(kernels_[kernel], speculated, vector_bytes); });
-  log_.dump("schedule",
-            [&] { return cat("kernel", kernel, " speculating ", speculated, "\n", print(version.body)); });
-  verify(version.body, ir::Form::Machine);
-
-  std::vector<Code::Unit> units{{&version.body, Convention::Kernel}};
-  if (version.combine) units.push_back({&*version.combine, Convention::Combine});
-  const std::vector<void*> addresses = code_.add(units, log_);
+  const KernelImage image = kernels_[kernel].compile(variant);
+  const std::vector<void*> addresses = code_.load(image.object, log_);
   const auto code = [&](std::size_t unit) {
-    return unit < units.size() ? reinterpret_cast<runtime::KernelCode>(addresses[unit]) : nullptr;
+    return unit < addresses.size() ? reinterpret_cast<runtime::KernelCode>(addresses[unit]) : nullptr;
   };
 
-  compiled_.push_back({kernel, kernels_[kernel].launched_from, version.vectorized,
-                       static_cast<bool>(kernels_[kernel].shared_index)});
+  const auto& [launched_from, parallel] = kernels_[kernel].facts;
+  compiled_.push_back({kernel, launched_from, image.vectorized, parallel});
   versions_.push_back(
-      {speculated, code(0), code(1), most_result_slots(version.body), version.grain, site.newest.load()});
+      {variant.speculated, code(0), code(1), image.state_slots, image.grain, site.newest.load()});
   site.newest.store(&versions_.back(), std::memory_order_release);
   return &versions_.back();
 }
@@ -104,7 +76,8 @@ const runtime::KernelVersion* Executable::add_version(std::size_t kernel, std::u
 bool Executable::run_task(std::size_t task, const runtime::Slot* in, runtime::Call& call) {
   Executable* compiled = compile_task(task);
   if (compiled == nullptr) return false;
-  const runtime::Borrowed arguments({in, static_cast<std::size_t>(tasks_[task].slots)}, tasks_[task].owners);
+  const TaskFacts& facts = tasks_[task].facts;
+  const runtime::Borrowed arguments({in, static_cast<std::size_t>(facts.slots)}, facts.owners);
   const std::int64_t status = compiled->run(arguments.slots(), nullptr, call);
   if (auto fault = compiled->take_fault()) {
     const std::scoped_lock lock(mutex_);
@@ -154,7 +127,7 @@ std::vector<Executable::CompiledKernel> Executable::compiled_kernels() const {
   for (std::size_t task = 0; task < tasks_.size(); ++task) {
     if (compiled_tasks_[task] == nullptr) continue;
     std::vector<CompiledKernel> within = compiled_tasks_[task]->compiled_kernels();
-    if (within.empty()) within.push_back({0, tasks_[task].lines, false});
+    if (within.empty()) within.push_back({0, tasks_[task].facts.lines, false});
     for (const CompiledKernel& kernel : within) {
       all.push_back({first + kernel.number, kernel.launched_from, kernel.vectorized, /*parallel=*/true});
     }

@@ -11,26 +11,36 @@
 #include <string>
 #include <vector>
 
-#include "cpu/jit.h"
-#include "loops/kernels/kernel.h"
+#include "cpu/images.h"
 #include "runtime/call.h"
 
 namespace plait::cpu {
 
-/// A function that can be run. Its entry is compiled at once, and each version of a kernel when first
-/// launched.
+/// A function that can be run. Its entry is loaded at once, each version of a kernel when first launched,
+/// and each task when first run.
 class Executable {
  public:
+  struct KernelFacts {
+    std::vector<ir::Location> launched_from;
+    bool parallel = false;
+  };
+  struct Kernel {
+    KernelFacts facts;
+    std::function<KernelImage(Variant)> compile;
+  };
+
   /// See `loops::Task`.
-  struct Task {
+  struct TaskFacts {
     std::vector<ir::Location> lines;
     int slots = 0;
     std::vector<int> owners;  ///< Which of the slots hold the owners of arrays.
+  };
+  struct Task {
+    TaskFacts facts;
     std::function<std::unique_ptr<Executable>()> compile;
   };
 
-  /// Requires: the machine form.
-  Executable(const ir::Function& entry, std::vector<loops::Kernel> kernels, std::vector<Task> tasks, Log log);
+  Executable(const EntryImage& entry, std::vector<Kernel> kernels, std::vector<Task> tasks, Log log);
 
   /// Returns what `runtime::EntryCode` does. May be called from many threads at once.
   std::int64_t run(const runtime::Slot* in, runtime::Slot* out, runtime::Call& call) {
@@ -39,9 +49,8 @@ class Executable {
     return entry_(in, out, &call);
   }
 
-  /// The most slots that an exit fills.
+  // See `EntryImage`.
   [[nodiscard]] int result_slots() const { return result_slots_; }
-  /// Whether, but for kernels and products, a call is over so soon that other threads need not be let in.
   [[nodiscard]] bool is_brief() const { return brief_; }
 
   /// A fault of our own that a run has met in compiling, and gone round: by a kernel without vectors, or by
@@ -63,7 +72,7 @@ class Executable {
  private:
   const runtime::KernelVersion* compile(std::size_t kernel, std::uint64_t speculated);
 
-  const runtime::KernelVersion* add_version(std::size_t kernel, std::uint64_t speculated, int vector_bytes);
+  const runtime::KernelVersion* add_version(std::size_t kernel, Variant variant);
   bool run_task(std::size_t task, const runtime::Slot* in, runtime::Call& call);
   /// Null if it cannot be compiled.
   Executable* compile_task(std::size_t task);
@@ -72,15 +81,15 @@ class Executable {
   Log log_;
   Code code_;
   runtime::EntryCode entry_;
-  int result_slots_ = 0;
-  bool brief_ = true;
-  std::vector<loops::Kernel> kernels_;
+  int result_slots_;
+  bool brief_;
+  std::vector<Kernel> kernels_;
   std::vector<runtime::KernelSite> sites_;
   std::vector<Task> tasks_;
   std::vector<runtime::TaskSite> task_sites_;
 
   std::atomic<bool> has_fault_ = false;
-  mutable std::mutex mutex_;  ///< Guards the rest, and the pools of the kernels.
+  mutable std::mutex mutex_;  ///< Guards the rest.
   std::deque<runtime::KernelVersion> versions_;
   std::vector<CompiledKernel> compiled_;
   std::string fault_;

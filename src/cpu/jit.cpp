@@ -1,6 +1,7 @@
 #include "cpu/jit.h"
 
 #include <dlfcn.h>
+#include <gnu/libc-version.h>
 #include <llvm/ExecutionEngine/Orc/CompileUtils.h>
 #include <llvm/ExecutionEngine/Orc/LLJIT.h>
 #include <llvm/IR/Verifier.h>
@@ -48,7 +49,7 @@ struct Engine {
   std::unique_ptr<llvm::TargetMachine> machine;
   std::unique_ptr<orc::LLJIT> linker;
   std::set<std::string> bound_routines;
-  int functions = 0;
+  int libraries = 0;
 
   Engine() {
     llvm::InitializeNativeTarget();
@@ -67,15 +68,14 @@ struct Engine {
     return engine;
   }
 
-  void bind_routines(const llvm::Module& module) {
-    for (const llvm::Function& function : module) {
-      const std::string name = function.getName().str();
-      if (!function.isDeclaration() || function.isIntrinsic() || bound_routines.contains(name)) continue;
+  void bind_routines(std::span<const std::string> names) {
+    for (const std::string& name : names) {
+      if (bound_routines.contains(name)) continue;
       void* address =
           name.starts_with("plait.") ? runtime::find_routine(name) : dlsym(RTLD_DEFAULT, name.c_str());
       expect(address != nullptr, cat("no routine is named ", name));
       const orc::ExecutorSymbolDef symbol(orc::ExecutorAddr::fromPtr(address),
-                                          llvm::JITSymbolFlags::Callable);
+                                          llvm::JITSymbolFlags::Callable | llvm::JITSymbolFlags::Exported);
       succeed(
           linker->getMainJITDylib().define(orc::absoluteSymbols({{linker->mangleAndIntern(name), symbol}})));
       bound_routines.insert(name);
@@ -98,14 +98,6 @@ struct Engine {
     passes.run(module, modules);
   }
 };
-
-bool repeats(const ir::Function& function) {
-  bool found = false;
-  for_each_statement(function.body, [&](const ir::Statement& statement) {
-    found |= statement.as<ir::Loop>() != nullptr || statement.as<ir::Invoke>() != nullptr;
-  });
-  return found;
-}
 
 std::string listing(const llvm::Module& module) {
   std::string text;
@@ -130,15 +122,26 @@ const Target& Target::host() {
   return target;
 }
 
-struct Code::Resources {
-  orc::ResourceTrackerSP tracker = Engine::get().linker->getMainJITDylib().createResourceTracker();
-};
+const std::string& describe_machine() {
+  static const std::string description = [] {
+    const llvm::TargetMachine& machine = *Engine::get().machine;
+    const auto& [vector_bytes, math_bytes, sleef_suffix, glibc_prefix] = Target::host();
+    return cat("LLVM ", LLVM_VERSION_STRING, " ", machine.getTargetTriple().str(), " ",
+               machine.getTargetCPU().str(), " ", machine.getTargetFeatureString().str(), " ", vector_bytes,
+               " ", math_bytes, " ", sleef_suffix, " ", glibc_prefix, " glibc ", gnu_get_libc_version());
+  }();
+  return description;
+}
 
-Code::Code() : resources_(std::make_unique<Resources>()) {}
+bool repeats(const ir::Function& function) {
+  bool found = false;
+  for_each_statement(function.body, [&](const ir::Statement& statement) {
+    found |= statement.as<ir::Loop>() != nullptr || statement.as<ir::Invoke>() != nullptr;
+  });
+  return found;
+}
 
-Code::~Code() { llvm::consumeError(resources_->tracker->remove()); }
-
-std::vector<void*> Code::add(std::span<const Unit> units, const Log& log) {
+Object compile(std::span<const Unit> units, const Log& log) {
   Engine& engine = Engine::get();
   const std::scoped_lock lock(engine.mutex);
   llvm::LLVMContext context;
@@ -151,10 +154,11 @@ std::vector<void*> Code::add(std::span<const Unit> units, const Log& log) {
   module.setTargetTriple(engine.machine->getTargetTriple().str());
 #endif
 
-  std::vector<std::string> names;
+  Object object;
   log.time("emit", [&] {
     for (const auto& [function, convention] : units) {
-      emit_function(module, names.emplace_back(cat("plait_", engine.functions++)), *function, convention);
+      object.functions.push_back(cat("plait_", object.functions.size()));
+      emit_function(module, object.functions.back(), *function, convention);
     }
     std::string faults;
     llvm::raw_string_ostream report(faults);
@@ -167,15 +171,47 @@ std::vector<void*> Code::add(std::span<const Unit> units, const Log& log) {
   if (hot) log.time("optimize", [&] { engine.optimize(module, pipeline); });
   log.dump("llvm", [&] { return listing(module); });
 
-  std::vector<void*> addresses;
+  for (const llvm::Function& function : module) {
+    if (function.isDeclaration() && !function.isIntrinsic())
+      object.routines.push_back(function.getName().str());
+  }
   log.time("generate-code", [&] {
-    engine.bind_routines(module);
     engine.machine->setOptLevel(hot ? llvm::CodeGenOptLevel::Default : llvm::CodeGenOptLevel::None);
     engine.machine->setFastISel(!hot);
-    succeed(engine.linker->addObjectFile(resources_->tracker,
-                                         succeed(orc::SimpleCompiler(*engine.machine)(module))));
-    for (const std::string& name : names) {
-      addresses.push_back(succeed(engine.linker->lookup(name)).toPtr<void*>());
+    object.file = succeed(orc::SimpleCompiler(*engine.machine)(module))->getBuffer().str();
+  });
+  return object;
+}
+
+/// A library for each object, since they all name their functions alike.
+struct Code::Resources {
+  std::vector<orc::JITDylib*> libraries;
+};
+
+Code::Code() : resources_(std::make_unique<Resources>()) {}
+
+Code::~Code() {
+  for (orc::JITDylib* library : resources_->libraries) {
+    llvm::consumeError(library->getExecutionSession().removeJITDylib(*library));
+  }
+}
+
+std::vector<void*> Code::load(const Object& object, const Log& log) {
+  Engine& engine = Engine::get();
+  const std::scoped_lock lock(engine.mutex);
+  std::vector<void*> addresses;
+  log.time("link", [&] {
+    orc::LLJIT& linker = *engine.linker;
+    engine.bind_routines(object.routines);
+    orc::JITDylib& library =
+        linker.getExecutionSession().createBareJITDylib(cat("plait", engine.libraries++));
+    resources_->libraries.push_back(&library);
+    library.addToLinkOrder(linker.getMainJITDylib());
+    // For what LLVM has called of its own accord, such as `memset`.
+    library.addToLinkOrder(*linker.getProcessSymbolsJITDylib());
+    succeed(linker.addObjectFile(library, llvm::MemoryBuffer::getMemBufferCopy(object.file)));
+    for (const std::string& name : object.functions) {
+      addresses.push_back(succeed(linker.lookup(library, name)).toPtr<void*>());
     }
   });
   return addresses;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "cpu/emit.h"
@@ -10,21 +11,37 @@
 
 namespace plait::cpu {
 
+struct Unit {
+  const ir::Function* function;
+  Convention convention;
+};
+
+/// Machine code that is yet to be linked. It holds no addresses.
+struct Object {
+  std::string file;
+  std::vector<std::string> functions;  ///< The symbol of each unit.
+  std::vector<std::string> routines;   ///< The symbols that it calls.
+};
+
+/// Compiles some machine-form functions together. May be called from any thread.
+Object compile(std::span<const Unit> units, const Log& log);
+
+/// Whether a function has a loop or invokes a procedure.
+bool repeats(const ir::Function& function);
+
+/// All that `compile` depends on, beside its units and our own binary: LLVM, the processor and the libraries.
+const std::string& describe_machine();
+
 /// Machine code in this process, which lives as long as this does. May be used from any thread.
 class Code {
  public:
-  struct Unit {
-    const ir::Function* function;
-    Convention convention;
-  };
-
   Code();
   Code(const Code&) = delete;
   Code& operator=(const Code&) = delete;
   ~Code();
 
-  /// Compiles some machine-form functions together, and gives their addresses.
-  std::vector<void*> add(std::span<const Unit> units, const Log& log);
+  /// Gives the addresses of its functions.
+  std::vector<void*> load(const Object& object, const Log& log);
 
  private:
   struct Resources;

@@ -1,1 +1,1 @@
-plait_stage(driver USES cpu frontend graph loops shaders)
+plait_stage(driver USES cache cpu frontend graph loops shaders)

@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "cpu/emit.h"
 #include "driver/remarks.h"
 #include "graph/passes.h"
 #include "graph/update_in_place.h"
@@ -79,38 +78,6 @@ void optimize(ir::Function& function, bool is_for_device, std::span<const graph:
   });
 }
 
-std::unique_ptr<cpu::Executable> finish(ir::Function function, std::vector<loops::Task> tasks,
-                                        const Log& log);
-
-/// From the loops form to machine code.
-std::unique_ptr<cpu::Executable> generate(ir::Function function, std::vector<loops::Task> tasks,
-                                          const Log& log) {
-  run_pass(log, function, "count-references", Form::Loops, loops::count_references);
-  std::vector<loops::Kernel> kernels;
-  run_pass(log, function, "outline-kernels", Form::Machine,
-           [&](ir::Function& entry) { kernels = loops::outline_kernels(entry); });
-  std::vector<cpu::Executable::Task> later;
-  for (loops::Task& task : tasks) {
-    const auto body = std::make_shared<ir::Function>(std::move(task.body));
-    cpu::Executable::Task& site = later.emplace_back(task.lines);
-    site.compile = [body, log] { return finish(std::move(*body), {}, log); };
-    for (const ir::Value parameter : body->parameters) {
-      if (parameter->type.is_array()) site.owners.push_back(site.slots + 1);
-      site.slots += cpu::count_slots({parameter});
-    }
-  }
-  return std::make_unique<cpu::Executable>(function, std::move(kernels), std::move(later), log);
-}
-
-/// The last passes. A task goes through them only when it is first run.
-std::unique_ptr<cpu::Executable> finish(ir::Function function, std::vector<loops::Task> tasks,
-                                        const Log& log) {
-  run_pass(log, function, "stop-searches", Form::Loops, loops::stop_searches);
-  run_pass(log, function, "pack-operands", Form::Loops, loops::pack_operands);
-  run_pass(log, function, "carry-stores", Form::Loops, loops::carry_stores);
-  return generate(std::move(function), std::move(tasks), log);
-}
-
 }  // namespace
 
 frontend::Translated capture(graph::Host& host, const graph::Form& function,
@@ -148,8 +115,9 @@ bool writes_parameters(const ir::Function& function) {
   return writes;
 }
 
-std::unique_ptr<cpu::Executable> compile_for_cpu(ir::Function function, std::span<const graph::Exit> exits,
-                                                 Restarts restarts, ir::Remarks& remarks, const Log& log) {
+Lowered lower_for_cpu(ir::Function function, std::span<const graph::Exit> exits, Restarts restarts,
+                      const Log& log) {
+  ir::Remarks remarks;
   optimize(function, /*is_for_device=*/false, exits, restarts, remarks, log);
   const auto run = [&](std::string_view name, const auto& pass) {
     run_pass(log, function, name, Form::Loops, pass);
@@ -159,7 +127,17 @@ std::unique_ptr<cpu::Executable> compile_for_cpu(ir::Function function, std::spa
   run("spread-loops", [&](ir::Function& entry) { loops::spread_loops(entry, tasks); });
   run("delegate-products", loops::delegate_products);
   run("band-rows", [&](ir::Function& entry) { loops::band_rows(entry, tasks); });
-  return finish(std::move(function), tasks.release(), log);
+  Lowered lowered = lower_task(std::move(function), log);
+  lowered.tasks = tasks.release();
+  lowered.remarks = std::move(remarks);
+  return lowered;
+}
+
+Lowered lower_task(ir::Function function, const Log& log) {
+  run_pass(log, function, "stop-searches", Form::Loops, loops::stop_searches);
+  run_pass(log, function, "pack-operands", Form::Loops, loops::pack_operands);
+  run_pass(log, function, "carry-stores", Form::Loops, loops::carry_stores);
+  return lower_host(std::move(function), log);
 }
 
 shaders::Offloaded offload(ir::Function& function, const shaders::Target& target,
@@ -174,8 +152,12 @@ shaders::Offloaded offload(ir::Function& function, const shaders::Target& target
   return offloaded;
 }
 
-std::unique_ptr<cpu::Executable> compile_host(ir::Function function, const Log& log) {
-  return generate(std::move(function), {}, log);
+Lowered lower_host(ir::Function function, const Log& log) {
+  run_pass(log, function, "count-references", Form::Loops, loops::count_references);
+  std::vector<loops::Kernel> kernels;
+  run_pass(log, function, "outline-kernels", Form::Machine,
+           [&](ir::Function& entry) { kernels = loops::outline_kernels(entry); });
+  return {std::move(function), std::move(kernels)};
 }
 
 }  // namespace plait::driver

@@ -14,7 +14,7 @@
 
 namespace plait {
 
-/// The variable lists topics, with commas between: "time", the name of a step, or "all".
+/// The variable lists topics, with commas between: "time", "cache", the name of a step, or "all".
 class Log {
  public:
   Log() {
@@ -26,6 +26,17 @@ class Log {
   /// Writes `listing()` if the step is wanted.
   void dump(std::string_view step, const auto& listing) const {
     if (wants(step)) std::cerr << cat("plait: after ", step, "\n", listing());
+  }
+
+  /// Writes a line if the topic is wanted.
+  void note(std::string_view topic, std::string_view text) const {
+    if (wants(topic)) std::cerr << cat("plait: ", topic, ": ", text, "\n");
+  }
+
+  /// Whether any step is to be dumped.
+  [[nodiscard]] bool wants_listings() const {
+    return std::ranges::any_of(topics_,
+                               [](const std::string& topic) { return topic != "time" && topic != "cache"; });
   }
 
   /// Runs `work`, and writes how long it took if times are wanted.

@@ -4,6 +4,7 @@ plait_require("${GTest_FOUND}" GoogleTest libgtest-dev)
 add_executable(plait_tests
   blas_test.cpp
   buffers_test.cpp
+  cache_test.cpp
   executable_test.cpp
   ir_test.cpp
   shader_mathematics_test.cpp
@@ -12,7 +13,7 @@ add_executable(plait_tests
   undo_log_test.cpp
   vulkan_test.cpp
 )
-target_link_libraries(plait_tests PRIVATE plait_cpu plait_ir plait_runtime plait_shaders plait_spirv GTest::gtest_main ${CMAKE_DL_LIBS})
+target_link_libraries(plait_tests PRIVATE plait_cache plait_cpu plait_ir plait_runtime plait_shaders plait_spirv GTest::gtest_main ${CMAKE_DL_LIBS})
 
 # NumPy's wheels carry their BLAS beside the package. Its tests are skipped under any other NumPy.
 file(GLOB numpy_blas "${Python_SITEARCH}/numpy.libs/libscipy_openblas*.so")

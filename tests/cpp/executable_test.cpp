@@ -19,7 +19,7 @@ TEST(Executable, RunsTheOriginalOfATaskThatFailsToCompile) {
       loops::Tasks(function).add(work, pool.boolean(true), {{ir::Check{pool.boolean(false), {kByOriginal}}}}),
       {ir::Leave{kByTask}}};
   const auto fail = []() -> std::unique_ptr<Executable> { throw InternalError("a fault"); };
-  Executable executable(function, {}, {{.slots = 2, .compile = fail}}, Log());
+  Executable executable(compile_entry(function, Log()), {}, {{{.slots = 2}, fail}}, Log());
 
   for (const bool is_first : {true, false}) {
     runtime::Call call;

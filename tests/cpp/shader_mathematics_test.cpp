@@ -76,8 +76,9 @@ class Routine {
       if (device == Device::Poorest) rewrite_uses(statement, degrade);
     });
     parts_ = cpu::count_slots(routine.parameters);
-    const cpu::Code::Unit unit{&routine, cpu::Convention::Entry};
-    entry_ = reinterpret_cast<runtime::EntryCode>(code_.add({&unit, 1}, plait::Log()).front());
+    const cpu::Unit unit{&routine, cpu::Convention::Entry};
+    entry_ = reinterpret_cast<runtime::EntryCode>(
+        code_.load(cpu::compile({&unit, 1}, plait::Log()), plait::Log()).front());
   }
 
   [[nodiscard]] int parts() const { return parts_; }

@@ -21,11 +21,12 @@ class Family:
     """What is shared by all that is compiled on account of one `jit`."""
 
     def __init__(
-        self, root: object, *, strict: bool, fast_math: bool, device: int | None, warns: bool
+        self, root: object, *, strict: bool, fast_math: bool, device: int | None, cache: bool, warns: bool
     ) -> None:
         self.strict = strict
         self.fast_math = fast_math
         self.device = device
+        self.cache = cache
         self.changes = 0  # Grows whenever it may have become better to cut some function otherwise.
         self._root = root
         self._callees: dict[int, tuple[CodeType, Callee]] = {}
@@ -145,7 +146,7 @@ class Callee(Owner):
 
     def __init__(self, family: Family) -> None:
         super().__init__(family)
-        self.hook = _core.make_callee(self, family.fast_math, family.device)
+        self.hook = _core.make_callee(self, family.fast_math, family.device, family.cache)
         self._is_tried = False
         self._is_compiled = False
 

@@ -134,7 +134,12 @@ class Region(Piece):
         known = plan.plain | plan.shared
         variables = sorted(edits.mentioned_names(statements) & known)
         hook = _core.make_region(
-            self, plan.family.fast_math, plan.family.device, facts.must_restart, statements[0].lineno
+            self,
+            plan.family.fast_math,
+            plan.family.device,
+            plan.family.cache,
+            facts.must_restart,
+            statements[0].lineno,
         )
         super().__init__(statements, variables, facts.returns, hook)
 

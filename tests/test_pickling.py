@@ -87,6 +87,14 @@ def test_the_options_go_along(function):
     assert not statistics(sent(plait.jit(function)))["fast_math"]
 
 
+def test_whether_to_cache_goes_along(empty_cache):
+    function = define("def f(x): return x * x")
+    sent(plait.jit(function, cache=False))(X)
+    assert not empty_cache.exists()
+    sent(plait.jit(function))(X)
+    assert any(empty_cache.iterdir())
+
+
 def test_the_device_goes_along():
     with pytest.raises(RuntimeError, match="99"):
         sent(plait.jit(plain, device="vulkan:99"))(X)
@@ -94,7 +102,7 @@ def test_the_device_goes_along():
 
 @each_pickler
 def test_each_arrival_has_its_own_values_and_all_share_one_compilation(pickler):
-    make = define("def make(factor): return lambda x: x * factor")
+    make = define("def make(factor): return lambda x: x * factor", __name__="__main__")
     arrivals = [sent(plait.jit(make(float(factor))), pickler) for factor in range(300)]
     assert [each(X)[1] for each in arrivals] == list(range(300))
     assert statistics(arrivals[-1])["versions"] == 1

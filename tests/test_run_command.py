@@ -122,6 +122,31 @@ def test_explain_shows_each_line(script):
     assert "never():" not in report
 
 
+def test_the_calls_of_all_threads_are_counted_and_one_may_outlast_the_report(tmp_path):
+    script = """
+        import threading, time, numpy as np, plait
+        from concurrent.futures import ThreadPoolExecutor
+
+        @plait.jit
+        def work(x):
+            time.sleep(0)
+            return np.sqrt(x).sum()
+
+        @plait.jit
+        def stuck():
+            started.set()
+            time.sleep(1000)
+
+        started = threading.Event()
+        threading.Thread(target=stuck, daemon=True).start()
+        started.wait()
+        print(sum(ThreadPoolExecutor(4).map(work, [np.ones(1000)] * 200)))
+    """
+    run = plait_run(saved(tmp_path / "s.py", script))
+    assert (run.returncode, run.stdout) == (0, "200000.0\n")
+    assert {name: cells[1] for name, cells in rows_of(run.stderr).items()} == {"work": "200", "stuck": "1"}
+
+
 class Page(HTMLParser):
     def __init__(self, text):
         super().__init__()

@@ -53,7 +53,7 @@ class _Function:
         self.name = code.co_qualname
         self.seconds = trace["seconds"]
         self.was_called = trace["calls"] > 0
-        self.report = report_on(trace | {"has_compiled": True}, self.name, code)
+        self.report = report_on(trace, self.name, code)
 
         def place(file: str, line: int) -> str:
             return f"{file.removeprefix(folder)}:{line}"

@@ -27,6 +27,7 @@ add_subdirectory(src/spirv)
 add_subdirectory(src/shaders)
 add_subdirectory(src/vulkan)
 add_subdirectory(src/cache)
+add_subdirectory(src/onnx)
 add_subdirectory(src/driver)
 add_subdirectory(src/bindings)
 

@@ -68,6 +68,10 @@ def main() -> int:
             print(f"FAILED {error}", flush=True)
     print("", *summary(results), sep="\n")
     reports = {} if arguments.only else {name: run_report(name) for name in REPORTS}
+    print(flush=True)
+    subprocess.check_call(
+        [sys.executable, Path(__file__).with_name("in_onnx_runtime.py"), *arguments.workloads]
+    )
 
     if failed := len(arguments.workloads) - len(results):
         print(f"\n{failed} failed, and count in no mean.")

@@ -11,6 +11,7 @@ if _typing.TYPE_CHECKING:
     from plait import spirv
     from plait._devices import devices
     from plait._explain import explain
+    from plait._onnx import export_onnx
     from plait._spirv_export import export_spirv
     from plait._verify import verify
 else:
@@ -18,6 +19,7 @@ else:
         __name__,
         devices="_devices",
         explain="_explain",
+        export_onnx="_onnx",
         export_spirv="_spirv_export",
         spirv="spirv",
         verify="_verify",
@@ -30,6 +32,7 @@ __all__ = [
     "analysis",
     "devices",
     "explain",
+    "export_onnx",
     "export_spirv",
     "get_num_threads",
     "jit",

@@ -204,3 +204,11 @@ _Kind = Literal["discrete", "integrated", "virtual", "software", "other"]
 
 def code_generator() -> tuple[str, str, int]: ...  # LLVM's version, its target, and the bits of a vector.
 def vulkan_devices() -> list[tuple[int, str, _Kind, int, bool]]: ...
+
+# onnx.cpp
+
+ONNX_OPSET: int
+
+def export_onnx(
+    function: FunctionType, arguments: tuple[Any, ...], names: object, dynamic: bool, fold: object, /
+) -> tuple[Any, tuple[str, int, str] | str | None]: ...

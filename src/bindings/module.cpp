@@ -8,6 +8,7 @@
 #include "bindings/devices.h"
 #include "bindings/dispatcher.h"
 #include "bindings/loop_analysis.h"
+#include "bindings/onnx.h"
 #include "bindings/source_analysis.h"
 #include "bindings/spirv.h"
 #include "bindings/spirv_export.h"
@@ -23,5 +24,6 @@ NB_MODULE(_core, module) {
   plait::bindings::bind_spirv(module);
   plait::bindings::bind_spirv_export(module);
   plait::bindings::bind_cache(module);
+  plait::bindings::bind_onnx(module);
   plait::bindings::bind_devices(module);
 }

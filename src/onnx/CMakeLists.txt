@@ -1,0 +1,1 @@
+plait_stage(onnx USES graph library)

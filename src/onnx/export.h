@@ -1,0 +1,15 @@
+#pragma once
+
+#include "onnx/model/builder.h"
+#include "onnx/plan.h"
+#include "support/log.h"
+
+namespace plait::onnx {
+
+/// A model that computes what the function does. Its outputs are those that this adds to the plan.
+///
+/// Requires: the graph form, with no parameters but the givens and their extents.
+/// Throws `Unsupported`.
+Model export_model(Plan& plan, const Folder& fold, const Log& log);
+
+}  // namespace plait::onnx

@@ -1,8 +1,10 @@
 """Checks and times each workload under NumPy, Plait and Numba, and then some small programs."""
 
 import argparse
+import os
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import page
@@ -19,7 +21,7 @@ GROUPS = f"{'':21}{'time (ms)':>27}{'Plait speed-up over':>29}{'compile (s)':>16
 ROW = "{:21}{:>9}{:>9}{:>9}{:>11}{:>9}{:>9}{:>9}{:>7}{:>10}{:>7}{:>7}  {}"
 EVERYONE = ("NumPy", "Plait", "port")
 COLUMNS = ("workload", *EVERYONE, "NumPy", "port", "Numba", "Plait", "port", *EVERYONE)
-REPORTS = ("overheads", "one_liners", "scaling")
+REPORTS = ("first_calls", "overheads", "one_liners", "scaling")
 
 
 def row(result: Result) -> str:
@@ -35,7 +37,9 @@ def row(result: Result) -> str:
 
 
 def run_report(name: str) -> str:
-    text = subprocess.check_output([sys.executable, Path(__file__).with_name(f"{name}.py")], text=True)
+    with tempfile.TemporaryDirectory() as empty_cache:
+        command = [sys.executable, Path(__file__).with_name(f"{name}.py")]
+        text = subprocess.check_output(command, env=os.environ | {"PLAIT_CACHE_DIR": empty_cache}, text=True)
     print(f"\n{text}", end="", flush=True)
     return text
 

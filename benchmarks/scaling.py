@@ -49,7 +49,7 @@ def seconds(function: Callable[..., object], *arguments: object) -> float:
 
 def first_call() -> float:
     """Meant for a new process, in which LLVM too is used for the first time."""
-    return seconds(plait.jit(elementwise, strict=True), np.ones((100, 100)))
+    return seconds(plait.jit(elementwise, strict=True, cache=False), np.ones((100, 100)))
 
 
 def seconds_an_element(function: Callable[..., object], size: int) -> float:

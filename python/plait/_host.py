@@ -18,15 +18,14 @@ from plait import _stand_ins
 from plait._blame import blame as blame
 from plait._blame import is_stand_in_code as is_stand_in_code
 from plait._breaks.codes import tidy_traceback as tidy_traceback
-from plait._names import is_known_by_name, name_of
+from plait._names import INDEXER_NAMES, is_known_by_name, name_of
 from plait._names import look_up as look_up
-from plait._objects import attribute_names as attribute_names
 
 # The context variable behind `numpy.errstate`, which NumPy does not export.
 ERROR_STATE = sys.modules["numpy._core._multiarray_umath"]._extobj_contextvar
 
-NUMPY_VERSION = 100 * np.lib.NumpyVersion(np.__version__).major + np.lib.NumpyVersion(np.__version__).minor
-
+_major, _minor = map(int, np.__version__.split(".")[:2])
+NUMPY_VERSION = 100 * _major + _minor
 VERSIONS = f"Python {sys.version}, NumPy {np.__version__}"
 
 ENUM = enum.Enum
@@ -34,7 +33,7 @@ STAND_INS_MODULE = _stand_ins
 VECTORIZE = np.vectorize
 FIELD = dataclasses.Field
 PARTIAL = functools.partial
-INDEXERS = tuple(value for value in vars(np).values() if not callable(value) and name_of(value))
+INDEXERS = tuple(getattr(np, name) for name in INDEXER_NAMES)
 
 # The members of classes that are understood: the name of each sort, and a function that gives its parts.
 DESCRIPTORS: dict[type, tuple[str, Callable[[Any], tuple[object, ...]]]] = {
@@ -57,12 +56,12 @@ class Declined(Exception):
     """The question is about something that is not compiled. The message says what."""
 
 
-@dataclasses.dataclass
 class Failure:
     """An exception that NumPy raises, for compiled code to raise in its turn."""
 
-    exception: str
-    message: str
+    def __init__(self, exception: str, message: str) -> None:
+        self.exception = exception
+        self.message = message
 
 
 def require_plain_globals(function: Any) -> None:
@@ -130,6 +129,15 @@ def _is_users(cls: type) -> bool:
     if cls is types.SimpleNamespace:
         return True
     return type(cls) in (type, abc.ABCMeta) and cls.__module__.partition(".")[0] not in ("numpy", "types")
+
+
+def attribute_names(instance: Any) -> tuple[Any, ...]:
+    """Those in an instance's ``__dict__``, and those of its slots, which may be empty."""
+    members = (
+        item for cls in type(instance).__mro__ if "__slots__" in vars(cls) for item in vars(cls).items()
+    )
+    slots = (name for name, member in members if isinstance(member, types.MemberDescriptorType))
+    return *getattr(instance, "__dict__", ()), *slots
 
 
 def holds_constants(owner: object) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 
 _ROUTINE_TYPES = (type, types.FunctionType, types.BuiltinFunctionType, np.ufunc, type(np.sum))
 _GENERATORS = ("Generator", "RandomState")
-_INDEXERS = ("mgrid", "ogrid", "r_", "c_", "s_", "index_exp")
+INDEXER_NAMES = ("mgrid", "ogrid", "r_", "c_", "s_", "index_exp")
 
 
 def is_known_by_name(function: types.FunctionType) -> bool:
@@ -21,7 +21,7 @@ def name_of(value: Any) -> str | None:
     """The qualified name from which `look_up` gives this very routine, if it has one."""
     # Each version of Cython has a type of its own.
     if not isinstance(value, _ROUTINE_TYPES) and type(value).__name__ != "cython_function_or_method":
-        return next((f"numpy.{name}" for name in _INDEXERS if getattr(np, name) is value), None)
+        return next((f"numpy.{name}" for name in INDEXER_NAMES if getattr(np, name) is value), None)
     name = value.__name__
     for generator in _generator_types():
         if vars(generator).get(name) is value:

@@ -12,6 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import byte_bounds
 
+from plait._host import attribute_names
+
 Array = np.ndarray[Any, Any]
 
 # These have no parts that a call would change, and a copy of one is itself.
@@ -83,15 +85,6 @@ def _items_of(value: Any) -> dict[str, Any]:
         return {f".{name}": item for name, item in zip(value._fields, value, strict=True)}
     is_sequence = isinstance(value, tuple | list | collections.deque)
     return {f"[{k}]": item for k, item in enumerate(value)} if is_sequence else {}
-
-
-def attribute_names(instance: Any) -> tuple[Any, ...]:
-    """Those in an instance's ``__dict__``, and those of its slots, which may be empty."""
-    members = (
-        item for cls in type(instance).__mro__ if "__slots__" in vars(cls) for item in vars(cls).items()
-    )
-    slots = (name for name, member in members if isinstance(member, types.MemberDescriptorType))
-    return *getattr(instance, "__dict__", ()), *slots
 
 
 def _attributes_of(value: Any) -> dict[str, Any]:

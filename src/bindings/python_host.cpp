@@ -6,7 +6,7 @@
 
 #include "bindings/dispatcher.h"
 #include "bindings/library_calls.h"
-
+#include "cache/encoding.h"
 #include "support/text.h"
 
 namespace plait::bindings {
@@ -78,6 +78,8 @@ void PythonHost::fill(const graph::Source& source, int row, std::function<int(co
 }
 
 std::variant<std::vector<ir::DType>, graph::Failure> PythonHost::resolve(const graph::UfuncCall& call) {
+  const std::string key = cache::encode(call);
+  if (const auto known = resolved_.find(key); known != resolved_.end()) return known->second;
   const auto optional = [](std::optional<ir::DType> dtype) {
     return dtype ? dtype_object(*dtype) : nb::none();
   };
@@ -89,7 +91,7 @@ std::variant<std::vector<ir::DType>, graph::Failure> PythonHost::resolve(const g
   }
   std::vector<ir::DType> dtypes;
   for (const nb::handle dtype : answer) dtypes.push_back(supported(dtype));
-  return dtypes;
+  return resolved_[key] = dtypes;
 }
 
 std::variant<graph::Form, graph::Failure> PythonHost::predict(const graph::LibraryCall& call,

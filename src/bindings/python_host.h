@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <span>
 
@@ -38,6 +39,7 @@ class PythonHost : public graph::Host {
   Version& version_;
   Inputs& inputs_;
   std::span<PyObject* const> arguments_;
+  std::map<std::string, std::vector<ir::DType>> resolved_;  ///< By the encoded call.
   std::unique_ptr<SolvedCalls> calls_;  ///< Solved when first needed: many functions call no other.
 };
 

@@ -5,7 +5,6 @@
 #include <llvm/ExecutionEngine/Orc/CompileUtils.h>
 #include <llvm/ExecutionEngine/Orc/LLJIT.h>
 #include <llvm/IR/Verifier.h>
-#include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Support/TargetSelect.h>
 
@@ -46,7 +45,8 @@ T succeed(llvm::Expected<T> result) {
 /// The one compiler of the process. It is never destroyed, since code may outlive static destructors.
 struct Engine {
   std::mutex mutex;
-  std::unique_ptr<llvm::TargetMachine> machine;
+  orc::JITTargetMachineBuilder host = succeed(orc::JITTargetMachineBuilder::detectHost());
+  std::unique_ptr<llvm::TargetMachine> machine;  ///< Null until something is compiled, and not just loaded.
   std::unique_ptr<orc::LLJIT> linker;
   std::set<std::string> bound_routines;
   int libraries = 0;
@@ -54,11 +54,10 @@ struct Engine {
   Engine() {
     llvm::InitializeNativeTarget();
     llvm::InitializeNativeTargetAsmPrinter();
-    auto host = succeed(orc::JITTargetMachineBuilder::detectHost());
     host.setCodeModel(llvm::CodeModel::Small).setRelocationModel(llvm::Reloc::PIC_);
-    machine = succeed(host.createTargetMachine());
+    // It only links, and starts sooner without the processor's features.
     linker = succeed(orc::LLJITBuilder()
-                         .setJITTargetMachineBuilder(host)
+                         .setJITTargetMachineBuilder(orc::JITTargetMachineBuilder(host.getTargetTriple()))
                          .setPlatformSetUp(orc::setUpInactivePlatform)
                          .create());
   }
@@ -109,26 +108,24 @@ std::string listing(const llvm::Module& module) {
 
 const Target& Target::host() {
   static const Target target = [] {
-    const llvm::TargetMachine& machine = *Engine::get().machine;
-    const auto has = [&](const char* features) {
-      return machine.getTargetTriple().isX86() && machine.getMCSubtargetInfo()->checkFeatures(features);
-    };
-    if (has("+avx512f,+avx512vl,+avx512bw,+avx512dq") &&
+    const std::vector<std::string>& present = Engine::get().host.getFeatures().getFeatures();
+    const auto has = [&](auto... features) { return (llvm::is_contained(present, features) && ...); };
+    if (has("+avx512f", "+avx512vl", "+avx512bw", "+avx512dq") &&
         dlsym(RTLD_DEFAULT, "Sleef_expd8_u10avx512f") != nullptr) {
       return Target{32, 64, "avx512f", "_ZGVeN"};
     }
-    return has("+avx2,+fma") ? Target{32, 32, "avx2", "_ZGVdN"} : Target{};
+    return has("+avx2", "+fma") ? Target{32, 32, "avx2", "_ZGVdN"} : Target{};
   }();
   return target;
 }
 
 const std::string& describe_machine() {
   static const std::string description = [] {
-    const llvm::TargetMachine& machine = *Engine::get().machine;
+    const orc::JITTargetMachineBuilder& host = Engine::get().host;
     const auto& [vector_bytes, math_bytes, sleef_suffix, glibc_prefix] = Target::host();
-    return cat("LLVM ", LLVM_VERSION_STRING, " ", machine.getTargetTriple().str(), " ",
-               machine.getTargetCPU().str(), " ", machine.getTargetFeatureString().str(), " ", vector_bytes,
-               " ", math_bytes, " ", sleef_suffix, " ", glibc_prefix, " glibc ", gnu_get_libc_version());
+    return cat("LLVM ", LLVM_VERSION_STRING, " ", host.getTargetTriple().str(), " ", host.getCPU(), " ",
+               host.getFeatures().getString(), " ", vector_bytes, " ", math_bytes, " ", sleef_suffix, " ",
+               glibc_prefix, " glibc ", gnu_get_libc_version());
   }();
   return description;
 }
@@ -144,6 +141,7 @@ bool repeats(const ir::Function& function) {
 Object compile(std::span<const Unit> units, const Log& log) {
   Engine& engine = Engine::get();
   const std::scoped_lock lock(engine.mutex);
+  if (engine.machine == nullptr) engine.machine = succeed(engine.host.createTargetMachine());
   llvm::LLVMContext context;
   context.setDiscardValueNames(true);
   llvm::Module module("plait", context);

@@ -84,7 +84,7 @@ std::string Store::read(const Digest& key) const {
   const std::string name = to_hex(key);
   std::string entry =
       open_entries(IfAbsent::Fail).enter(shard_of(key), IfAbsent::Fail).read(name, kShardBytes);
-  const Header ours{.key = key};
+  const Header ours;
   Header found;
   if (entry.size() < sizeof found) throw FileError(name, "it is damaged");
   std::memcpy(&found, entry.data(), sizeof found);

@@ -39,7 +39,7 @@ class Origin:
         outer = edits.define("<outer>", sorted(free), [ast.Global([name])] * (name not in free) + [inner])
         first = self.code.co_firstlineno
         edits.placed(outer, ast.Pass(lineno=first, col_offset=0, end_lineno=first, end_col_offset=1))
-        outer.end_lineno = max(getattr(node, "lineno", first) for node in ast.walk(outer))
+        outer.end_lineno = max(getattr(node, "lineno", first) for node in edits.all_nodes([outer]))
 
         module = ast.Module([outer], type_ignores=[])
         flags = self.code.co_flags & _source.FUTURE_FLAGS

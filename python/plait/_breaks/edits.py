@@ -67,6 +67,19 @@ def is_scope(node: ast.AST) -> bool:
     return isinstance(node, _SCOPES)
 
 
+def all_nodes(block: Sequence[ast.AST]) -> list[ast.AST]:
+    """The nodes at any depth. Cutting a function up asks this often, and `ast.walk` is slow."""
+    nodes = list(block)
+    for node in nodes:
+        for field in node._fields:
+            value = getattr(node, field, None)
+            if isinstance(value, ast.AST):
+                nodes.append(value)
+            elif isinstance(value, list):
+                nodes += [item for item in value if isinstance(item, ast.AST)]
+    return nodes
+
+
 def own_nodes(block: Sequence[ast.AST]) -> Iterator[ast.AST]:
     """The nodes at any depth, but for those inside nested functions and classes."""
     pending = list(block)
@@ -79,7 +92,7 @@ def own_nodes(block: Sequence[ast.AST]) -> Iterator[ast.AST]:
 def mentioned_names(block: Sequence[ast.AST]) -> set[str]:
     """Every name that the nodes may read or bind, in any scope, and perhaps some that are no variables."""
     names: set[str] = set()
-    for node in itertools.chain.from_iterable(map(ast.walk, block)):
+    for node in all_nodes(block):
         for field in ("id", "name", "asname", "rest"):
             if isinstance(name := getattr(node, field, None), str):
                 names.add(name.partition(".")[0] or name)
@@ -89,7 +102,7 @@ def mentioned_names(block: Sequence[ast.AST]) -> set[str]:
 
 def placed(node: _Node, like: ast.AST) -> _Node:
     """``node``, with the position of ``like`` wherever it has none."""
-    for inner in ast.walk(node):
+    for inner in all_nodes([node]):
         if "lineno" in inner._attributes and not hasattr(inner, "lineno"):
             ast.copy_location(inner, like)
     return node

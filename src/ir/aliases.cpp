@@ -1,6 +1,8 @@
 #include "ir/aliases.h"
 
 #include <algorithm>
+#include <map>
+#include <utility>
 
 #include "ir/traverse.h"
 
@@ -20,16 +22,24 @@ Aliases::Aliases(const Function& function) : pool_(*function.pool) {
   }
   survey(function.body);
 
-  Values pending;
-  for (const auto& [root, _] : roots_) pending.push_back(root);
-  while (!pending.empty()) {
-    const Value from = pending.back();
-    pending.pop_back();
-    for (const Value to : flows_[from]) {
-      std::set<int>& origins = roots_.at(to).origins;
-      const std::size_t known = origins.size();
-      if (to != from) origins.insert(roots_.at(from).origins.begin(), roots_.at(from).origins.end());
-      if (origins.size() > known) pending.push_back(to);
+  // Each origin travels on its own, the lowest first, so it takes each flow once and joins each set at its
+  // end.
+  std::vector<std::set<int>*> origins(roots_.size() + 1);
+  std::vector<std::vector<int>> successors(origins.size());
+  std::map<int, std::vector<int>> sources;
+  for (auto& [variable, root] : roots_) {
+    origins[root.position] = &root.origins;
+    for (const Value to : flows_[variable]) successors[root.position].push_back(roots_.at(to).position);
+    for (const int origin : std::exchange(root.origins, {})) sources[origin].push_back(root.position);
+  }
+  std::vector<int> last_seen(origins.size());
+  for (auto& [origin, pending] : sources) {
+    while (!pending.empty()) {
+      const int position = pending.back();
+      pending.pop_back();
+      if (std::exchange(last_seen[position], origin) == origin) continue;
+      origins[position]->insert(origins[position]->end(), origin);
+      pending.insert(pending.end(), successors[position].begin(), successors[position].end());
     }
   }
   for (const auto& [place, contents] : places_) {

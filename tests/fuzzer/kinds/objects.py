@@ -3,6 +3,7 @@
 from fuzzer.kinds.grammar import Grammar
 
 PARAMETERS = "s, t, a, b, u, v, p, q, d, e, rows, arrays, nodes"
+LONGEST = 2000
 NODE = """\
 class Node:
     def __init__(self, number, array, items, link=None):
@@ -31,7 +32,7 @@ class Objects(Grammar):
         self.callees = []
 
     def calls(self, kind):
-        return [call for returned, call in self.callees if returned == kind] * 3
+        return [call for returned, call in self.callees if returned == kind] * 2
 
     def make_I(self):
         return self.pick("0", "-1", *(f"-({name} % 2)" for name in self.counters), "-(s % 2)")
@@ -162,6 +163,12 @@ class Objects(Grammar):
         ]
         self.callees.append((kind, "inner()"))
         return ["    " + line for line in lines]
+
+    def program(self):
+        """Draws again if it is long, since a few long ones would take as long to compile as all the rest."""
+        while len(text := super().program()) > LONGEST:
+            self.callees = []
+        return text
 
     def function(self):
         lines = self.recursive() if self.random.random() < 0.4 else []

@@ -6,12 +6,15 @@ It defines the function `f`, and `inputs(call)`, which gives the arguments by na
 import contextlib
 import inspect
 import math
+import resource
+from pathlib import Path
 
 import numpy as np
 
 from harness import define
 
 CALLS = (0, 1)
+_MOST_BYTES = 2**27
 
 
 def draw(seed, shape, dtype, awkward=False):
@@ -42,3 +45,19 @@ def load(text, *, has_source=True):
 def arguments_of(function, call):
     inputs = function.__globals__["inputs"](call)
     return [inputs[name] for name in inspect.signature(function).parameters]
+
+
+@contextlib.contextmanager
+def little_memory():
+    """Makes a vast array a `MemoryError`, before it can fill the machine."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_AS)
+    limit = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize() + _MOST_BYTES
+    resource.setrlimit(resource.RLIMIT_AS, (limit if soft == resource.RLIM_INFINITY else min(limit, soft), hard))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_AS, (soft, hard))
+
+
+# The BLAS maps its buffers when it is first used, and ends the process if it cannot.
+np.ones((300, 300)) @ np.ones((300, 300))

@@ -9,7 +9,7 @@ import sys
 import warnings
 
 from fuzzer.comparison import observe
-from fuzzer.program import CALLS, load
+from fuzzer.program import CALLS, little_memory, load
 from fuzzer.verdict import Verdict
 
 # In seconds of CPU time, so that a busy machine makes no hang. The clock is only for a deadlock.
@@ -76,7 +76,8 @@ def _is_valid(text):
     signal.setitimer(signal.ITIMER_VIRTUAL, _INTERPRETER_SECONDS)
     try:
         function = load(text)
-        errors = [observe(function, call).error for call in CALLS]
+        with little_memory():
+            errors = [observe(function, call).error for call in CALLS]
         return not any(isinstance(error, MemoryError) or "is not defined" in str(error) for error in errors)
     except (Exception, _Endless):
         return False

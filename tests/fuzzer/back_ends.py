@@ -4,6 +4,7 @@ import dataclasses
 
 import plait
 from fuzzer.comparison import SAME_BITS, difference, held_to_contract, observe
+from fuzzer.exports import Onnx
 from fuzzer.program import CALLS, load
 from fuzzer.verdict import Verdict
 from harness import statistics
@@ -52,5 +53,5 @@ def _on_threads(count, function, call, jitted):
 SOURCE = Jit("source")
 BACK_ENDS = {
     back_end.name: back_end
-    for back_end in (SOURCE, Jit("bytecode", has_source=False), Jit("vulkan", device="vulkan"))
+    for back_end in (SOURCE, Jit("bytecode", has_source=False), Jit("vulkan", device="vulkan"), Onnx("onnx"))
 }

@@ -46,7 +46,9 @@ def _vet(statement, values):
     for node in reversed(list(ast.walk(statement))):
         if isinstance(node, ast.BinOp | ast.Compare | ast.Call | ast.Subscript):
             value = eval(ast.unparse(node), values)
-            if isinstance(value, np.ndarray | np.generic) and (value.size > _MOST_ELEMENTS or value.dtype == np.float16):
+            if isinstance(value, np.ndarray | np.generic) and (
+                value.size > _MOST_ELEMENTS or value.dtype == np.float16
+            ):
                 raise Unfit
     if isinstance(statement, ast.Assign) and isinstance(statement.targets[0], ast.Subscript):
         parts = statement.targets[0].value, statement.value

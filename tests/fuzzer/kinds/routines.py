@@ -96,7 +96,11 @@ UPDATES = [
     *["{a} {o}= {A}", "{a}[{key}] {o}= {A}", "{a}[{key}] = {A}", "{a}[{B}] = {S}", "{a}[{J}] = {A}"] * 2,
     *("{a} {o}= {S}", "{a}[{key}] = {S}", "{a}[...] = {A}", "{a}[{B}] {o}= {S}", "{a}[{J}] {o}= {S}"),
     *("{a}[1:] {o}= {A}[:-1]", "{a}[..., :-1] = {A}[..., 1:]", "{a}[1:-1] = {a}[2:] + {a}[:-2]"),
-    *("np.{ufunc}.at({a}, {J}.ravel(), {A}.ravel())", "np.{ufunc}.at({a}, {J}, {S})", "np.copyto({a}, {A}.copy(), where={B})"),
+    *(
+        "np.{ufunc}.at({a}, {J}.ravel(), {A}.ravel())",
+        "np.{ufunc}.at({a}, {J}, {S})",
+        "np.copyto({a}, {A}.copy(), where={B})",
+    ),
     *("np.{ufunc}({A}, {A}, out={a})", "np.{ufunc}({A}, {S}, out={a}, where={B})", "{a}.fill({n})"),
     *("np.putmask({a}, {B}, {A})", "np.fill_diagonal({a}, {n})", "np.cumsum({A}, {axis}, out={a})"),
 ]

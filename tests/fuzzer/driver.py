@@ -23,6 +23,8 @@ class Trial:
         return "".join(f"# {line}\n" for line in fault.splitlines()) + self.text
 
     def shrunk(self, worker):
+        if self.verdict.fault == "invalid":
+            return self
         text = shrink(self.text, lambda text: worker.judge(self.back_end, text).fault == self.verdict.fault)
         return dataclasses.replace(self, text=text, verdict=worker.judge(self.back_end, text))
 

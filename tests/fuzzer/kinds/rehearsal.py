@@ -44,6 +44,8 @@ def _type_of(value):
 def _vet(statement, values):
     # Parts come before the whole, which is then never computed on a vast broadcast.
     for node in reversed(list(ast.walk(statement))):
+        if isinstance(node, ast.Call) and getattr(node.func, "attr", None) == "at":
+            node = ast.Subscript(*node.args[:2])
         if isinstance(node, ast.BinOp | ast.Compare | ast.Call | ast.Subscript):
             value = eval(ast.unparse(node), values)
             if isinstance(value, np.ndarray | np.generic) and (

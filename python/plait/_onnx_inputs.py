@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from plait import _core
-from plait._objects import attribute_names, is_atom, is_random_generator
+from plait._host import attribute_names
+from plait._objects import is_atom, is_random_generator
 
 _INT64 = np.iinfo(np.int64)
 

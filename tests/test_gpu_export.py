@@ -52,8 +52,8 @@ def test_a_kernel_describes_its_interface():
     assert (kernel.workgroup_size, kernel.workgroups) == (256, 4)
     uses = {each.argument: (each.dtype, each.reads, each.writes) for each in kernel.bindings}
     assert uses == {"x": (np.float32, True, False), "y": (np.float32, True, True)}
-    assert {each.value for each in kernel.push_constants if each.start_of is None} == {2.5, 1000, 4}
-    assert {each.start_of for each in kernel.push_constants} == {None, 0, 1}
+    assert {each.value for each in kernel.push_constants if each.role == "number"} == {2.5, 1000}
+    assert {each.binding for each in kernel.push_constants if each.role == "start"} == {0, 1}
     assert (y == 1).all()
 
     module = kernel.module
@@ -104,6 +104,16 @@ def test_constants_that_do_not_fit_get_a_buffer():
     assert {each.value for each in kernel.push_constants + kernel.bindings[-1].constants} >= set(coefficients)
     assert max(each.offset + each.dtype.itemsize for each in kernel.push_constants) <= 128
     assert_valid([kernel.module])
+
+
+def test_the_steps_of_a_job_can_be_wired_up():
+    def scatter(a, places):
+        a[places] = places
+
+    compete, write = plait.export_spirv(scatter, (np.zeros(70, int), np.zeros(5000, int)))[-2:]
+    (winners,) = (each for each in compete.bindings if each.writes)
+    assert (winners.argument, winners.nbytes, winners.zeroed) == (None, 70 * 4, True)
+    assert winners.array in {each.array for each in write.bindings if not each.writes}
 
 
 def test_the_example_chooses_the_shape():

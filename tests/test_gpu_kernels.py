@@ -1,6 +1,7 @@
 """Each shape of shader gives NumPy's answer, and is chosen where it should be."""
 
 import itertools
+import math
 
 import numpy as np
 import pytest
@@ -150,6 +151,8 @@ def test_a_running_product_of_floats_keeps_its_order():
     a = np.ones(9000)
     a[[0, 300, 301]] = 1e-300, 1e300, 1e300
     assert "waits for the one before" in reasons(on_device(returning("a.cumprod()"), a))
+    b = np.arange(3000.0)
+    assert "in order" in reasons(on_device(returning("a.prod(), b.prod(axis=1)"), b, b[None]))
 
 
 @pytest.mark.parametrize(("count", "wanted"), [(50, "map"), (20_000, "scatter")])
@@ -253,3 +256,18 @@ def test_a_long_loop_is_never_cut_short(trips, size):
 
     on_device(count, np.zeros(size), trips)
     on_device(returning("a.cumprod(axis=0)"), np.full((trips, size), -1.0))
+
+
+def test_the_loops_of_routines_count_even_where_they_are_skipped():
+    def mix(a, out, n):
+        for i in range(8):
+            m = 0
+            for j in range(8):
+                if j == a[i]:
+                    for k in range(n):
+                        if a[i] > 100:
+                            m += math.gcd(k, 3 + i)
+                        m += k ^ i
+            out[i] = m
+
+    assert on_device(mix, np.arange(8), np.zeros(8, int), 8000)["dispatches"]

@@ -173,14 +173,16 @@ def test_arguments_that_overlap(views):
     assert_all_on_device(on_device(update, make_args=make_args))
 
 
-def test_the_gaps_of_an_argument_are_not_written_back():
-    def raise_column(column, steps):
-        for _ in range(steps):
-            column += 1
+@pytest.mark.parametrize("dtype", ["int8", "int16", "float32", "complex128"])
+@pytest.mark.parametrize("part", [lambda a, k: (a[:, k], 0, 2000), lambda a, k: (a, 500 * k, 500 * k + 500)])
+def test_threads_may_work_on_parts_of_one_array(part, dtype):
+    def raise_rows(a, first, end):
+        for _ in range(100):
+            a[first:end] += 1
 
-    jitted = plait.jit(raise_column, device="vulkan")
-    table = np.zeros((2000, 4))
-    threads = [threading.Thread(target=jitted, args=(table[:, k], 100)) for k in range(4)]
+    jitted = plait.jit(raise_rows, device="vulkan")
+    table = np.zeros((2000, 4), dtype)
+    threads = [threading.Thread(target=jitted, args=part(table, k)) for k in range(4)]
     for thread in threads:
         thread.start()
     for thread in threads:
@@ -224,13 +226,44 @@ def test_a_device_without_a_dtype_never_narrows_it():
     )
 
 
+def test_a_device_that_may_lose_nans_gets_no_floats():
+    run_with_limits(
+        "float32_specials=0",
+        """
+        assert "lose NaN" in reasons(on_device(define("def f(a): return a != a"), np.full(9, np.nan, "f4")))
+        """,
+    )
+
+
+def test_long_work_goes_in_pieces():
+    run_with_limits(
+        "trips=4000",
+        """
+        f = define("def f(a): return a.sum(axis=1)")
+        few, many = (on_device(f, np.ones((100_000, terms), "f4"))["dispatches"] for terms in (2, 100))
+        assert (few, many) == (1, 2)
+        """,
+    )
+
+
+def test_a_loop_that_may_raise_says_why_it_stays_on_the_cpu():
+    def divide(out, n, d):
+        for i in range(len(out)):
+            while out[i] > 5:
+                out[i] = n // d
+
+    assert "may fail" in reasons(on_device(divide, np.zeros(99), 3, 0))
+
+
 def test_constants_and_groups_beyond_the_limits_are_split():
     run_with_limits(
         "push_constant_bytes=16,groups=5,shuffles=0",
         """
         f = define("def f(a, x, y, z): b = a * x + a[::-1] * y + z; return b, b.sum(), b.max(1), a @ a.T")
         assert_all_on_device(on_device(f, np.arange(1500.0).reshape(5, 300), 2.0, 3.0, 4.0))
-        assert "workgroups" in reasons(on_device(f, np.arange(15000.0).reshape(50, 300), 2.0, 3.0, 4.0))
+        facts = on_device(f, np.arange(15000.0).reshape(50, 300), 2.0, 3.0, 4.0)
+        assert_all_on_device(facts)
+        assert facts["dispatches"] > 20
         """,
     )
 

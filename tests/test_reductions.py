@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import plait
-from harness import statistics
+from harness import check, define, statistics
 from samples import DTYPES, LAYOUTS, SOME_DTYPES, agree, function_of, sample
 
 each = pytest.mark.parametrize
@@ -147,3 +147,13 @@ def test_refusals(code):
 )
 def test_a_reduction_to_a_scalar_allocates_nothing(code):
     assert statistics(agree(code, a=sample(300, 200)))["allocations"] == 0
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "complex128"])
+@pytest.mark.parametrize("shape", [(300_000,), (1000, 300), (100_000, 3), (3, 100_000)])
+def test_a_product_of_floats_keeps_its_order(dtype, shape):
+    """Taken in parts, it would be zero times infinity."""
+    a = np.full(shape, 1e20, dtype)
+    a[0] = a[..., 0] = 0
+
+    check(define("def f(a): return a.prod(), a.prod(axis=0), a.prod(axis=-1), (a + 0).prod()"), a, exact=True)

@@ -174,9 +174,8 @@ class _Shader(TypedDict):
     shape: str
     line: int
     module: bytes
-    bindings: list[
-        tuple[Any, bool, bool, object]
-    ]  # The dtype, whether it is read and written, and the input.
+    # The dtype; whether it is read and written; a number for the array; the input; and how it is allocated.
+    bindings: list[tuple[Any, bool, bool, int, object, tuple[int | None, bool] | None]]
     constants: list[tuple[Any, ...]]  # Whether it is pushed, and the fields of a `Constant`.
     may_give_up: bool
     group_size: int

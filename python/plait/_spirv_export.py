@@ -20,8 +20,9 @@ class Constant:
 
     offset: int
     dtype: np.dtype[Any]
+    role: Literal["number", "start", "first_group"]
     value: int | float | None  # For the example, unless it depends on the data or on a trip of a loop.
-    start_of: int | None  # If given, it is how many bytes into that binding the array's first element is.
+    binding: int | None  # For a start: it is how many bytes into this binding the array's first element is.
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,10 @@ class Binding:
     dtype: np.dtype[Any]
     reads: bool
     writes: bool
+    array: int | None = None  # The same for each kernel that uses this array.
     argument: str | None = None  # The parameter whose array it is, if any.
+    nbytes: int | None = None  # For the example, if the function makes it and its size is known.
+    zeroed: bool = False  # Whether it is made full of zeros.
     constants: tuple[Constant, ...] = ()  # Those that do not fit among the push constants.
 
 
@@ -73,8 +77,8 @@ def export_spirv(fn: Callable[..., Any], args: Sequence[Any]) -> list[Kernel]:
 def _kernel(number: int, shader: "_Shader", example: Example) -> Kernel:
     names = {id(value): name for name, value in reversed(example.arguments.items()) if value is not None}
     bindings = [
-        Binding(binding, "array", dtype, reads, writes, names.get(id(array)))
-        for binding, (dtype, reads, writes, array) in enumerate(shader["bindings"])
+        Binding(binding, "array", dtype, reads, writes, array, names.get(id(given)), *(made or ()))
+        for binding, (dtype, reads, writes, array, given, made) in enumerate(shader["bindings"])
     ]
     pushed, spilled = (
         tuple(Constant(*fields) for is_pushed, *fields in shader["constants"] if is_pushed is wanted)

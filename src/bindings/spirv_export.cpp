@@ -15,6 +15,15 @@ using ir::DType;
 using ir::Value;
 using runtime::Slot;
 
+/// As a shader reads it, or None unless it is a constant.
+nb::object number_in(Value value, DType dtype) {
+  if (const auto real = value.real()) return nb::float_(*real);
+  if (!value.integer()) return nb::none();
+  const Value wrapped = cast(value, dtype);
+  return is_signed(dtype) ? nb::int_(wrapped->payload)
+                          : nb::int_(static_cast<std::uint64_t>(*wrapped.integer()));
+}
+
 /// The values that the parameters of a function have in one call.
 class Example {
  public:
@@ -31,12 +40,23 @@ class Example {
       }
       slots += cpu::count_slots({parameter});
     }
+    for_each_statement(function.body, [&](const ir::Statement& statement) {
+      if (const auto* allocate = statement.as<ir::Allocate>()) allocations_[allocate->result] = allocate;
+    });
   }
 
   /// The input that an array is a view of, or None.
   [[nodiscard]] nb::object input_behind(Value array) const {
     const auto found = arrays_.find(root_of(array));
     return found != arrays_.end() && found->second != nullptr ? nb::borrow(found->second) : nb::none();
+  }
+
+  /// For an array that the function makes: its size in bytes or None, and whether it starts as zeros.
+  [[nodiscard]] nb::object allocation_of(Value array) {
+    const auto found = allocations_.find(root_of(array));
+    if (found == allocations_.end()) return nb::none();
+    const Value bytes = fold(product(array.pool(), found->second->shape) * size_of(found->first.dtype()));
+    return nb::make_tuple(number_in(bytes, DType::Int64), found->second->zeroed);
   }
 
   ir::Rewriter fold;
@@ -50,30 +70,25 @@ class Example {
   }
 
   ir::ValueMap<PyObject*> arrays_;
+  ir::ValueMap<const ir::Allocate*> allocations_;
 };
 
-/// As a shader reads it, or None unless it is a constant.
-nb::object number_in(Value value, DType dtype) {
-  if (const auto real = value.real()) return nb::float_(*real);
-  if (!value.integer()) return nb::none();
-  const Value wrapped = cast(value, dtype);
-  return is_signed(dtype) ? nb::int_(wrapped->payload)
-                          : nb::int_(static_cast<std::uint64_t>(*wrapped.integer()));
-}
-
 /// See `_Shader` in plait/_core.pyi.
-nb::dict describe(const shaders::Shader& shader, const ir::Values& slots, const Example& example) {
+nb::dict describe(const shaders::Shader& shader, const ir::Values& slots, Example& example) {
   nb::list bindings;
   nb::dict numbers;
   for (const auto& [slot, dtype, reads, writes] : shader.bindings) {
     numbers[nb::int_(slot)] = bindings.size();
-    bindings.append(
-        nb::make_tuple(dtype_object(slots[slot].dtype()), reads, writes, example.input_behind(slots[slot])));
+    bindings.append(nb::make_tuple(dtype_object(slots[slot].dtype()), reads, writes, root_of(slots[slot])->id,
+                                   example.input_behind(slots[slot]), example.allocation_of(slots[slot])));
   }
   nb::list constants;
-  for (const auto& [slot, is_start, dtype, offset, is_pushed] : shader.constants) {
-    constants.append(nb::make_tuple(is_pushed, offset, dtype_object(dtype), number_in(slots[slot], dtype),
-                                    is_start ? nb::object(numbers[nb::int_(slot)]) : nb::none()));
+  for (const auto& [source, slot, dtype, offset, is_pushed] : shader.constants) {
+    using enum shaders::Shader::Source;
+    const nb::object value = source == FirstGroup ? nb::int_(0) : number_in(slots[slot], dtype);
+    const char* role = source == Number ? "number" : (source == Start ? "start" : "first_group");
+    const nb::object binding = source == Start ? nb::object(numbers[nb::int_(slot)]) : nb::none();
+    constants.append(nb::make_tuple(is_pushed, offset, dtype_object(dtype), role, value, binding));
   }
   nb::dict described;
   described["module"] = nb::bytes(shader.module.data(), shader.module.size() * sizeof(std::uint32_t));

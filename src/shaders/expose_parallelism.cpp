@@ -33,7 +33,7 @@ class Exposer {
   }
 
   bool lower(const Scan& scan) {
-    if (scan.reduction == Reduction::Product && is_inexact(scan.terms.value.dtype())) return false;
+    if (loops::keeps_order({scan.reduction, scan.terms.value.dtype()})) return false;
     write_scan(scan, kLevels);
     return true;
   }

@@ -52,8 +52,9 @@ struct Invocation {
   std::vector<Array> arrays;
   /// Scalar machine form. A `Leave` gives up.
   ir::Block body;
-  /// Whether the host has made sure that its loops end within the target's trips.
-  bool is_bounded = true;
+  /// The host's float64 bound on the trips of its loops, which is within the target's. Without one, they are
+  /// counted.
+  ir::Value trips;
 };
 
 /// The size of workgroups that suits a target.

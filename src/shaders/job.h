@@ -29,9 +29,9 @@ enum class Obstacle : std::uint8_t {
   TooManyTrips,
   Sequential,
   Misaligned,
+  Unproved,
   // ...and the session these.
   TooLarge,
-  TooManyGroups,
   GaveUp,
   DataIsOnHost,
 };
@@ -44,10 +44,14 @@ struct Shader {
     bool reads;
     bool writes;
   };
+  enum class Source : std::uint8_t {
+    Number,      ///< That in the slot.
+    Start,       ///< How many bytes into its buffer the array in the slot starts.
+    FirstGroup,  ///< How many workgroups earlier dispatches have run.
+  };
   struct Constant {
-    /// Of a number. Or of an array: then the constant is how many bytes into its buffer it starts.
+    Source source;
     int slot;
-    bool is_start;
     ir::DType dtype;  ///< Of 4 or 8 bytes: the low ones of the slot.
     int offset;
     bool is_pushed;  ///< Otherwise it is in a storage buffer, after all other bindings.
@@ -61,9 +65,8 @@ struct Shader {
   int pushed_bytes = 0;
   int spilled_bytes = 0;
   int group_size = 0;
-  /// Of how many workgroups it needs. Rows of the first axis of a dispatch follow one another, and any groups
-  /// beyond that number do nothing.
-  int groups_slot = 0;
+  int groups_slot = 0;  ///< Of how many workgroups it needs.
+  int trips_slot = 0;   ///< Of a float64 bound on the trips of one invocation.
 };
 
 /// Shaders that do the work of one statement, in order.

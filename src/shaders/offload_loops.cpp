@@ -166,12 +166,13 @@ class LoopOffloader {
       TripLowering lowering(writer_, addresses_);
       Block body = lowering.lower({one_trip(loop, std::move(trips->body))});
       Plan plan = plan_trips(writer_, target_, counters, std::move(body), std::move(lowering.temporaries));
-      plan.suits = trips->condition;
+      plan.suits = is_worthwhile({});
+      plan.obstacle = select(trips->condition, plan.obstacle, static_cast<int>(Obstacle::Unproved));
       Value done;
       Block job = writer_.capture([&] { done = jobs_.write(writer_, {&plan, 1}); });
       // A whole array costs less to save than it does to send.
       for (const Value array : saved) {
-        writer_.when(plan.suits, [&] {
+        writer_.when(trips->condition, [&] {
           writer_.add(CallOut{{writer_.pool().variable({DType::Bool})}, loops::kSaveOwner, {array}});
         });
       }

@@ -21,6 +21,7 @@ struct Target {
   };
   FloatControls float32_controls;
   FloatControls float64_controls;
+  bool rounds_to_nearest = false;  ///< Whether that can be asked for, in both widths.
 
   std::uint32_t group_size = 256;  ///< The most invocations along the first axis of a workgroup.
   std::uint32_t groups = 65535;    ///< The most workgroups along each of the first two axes of a dispatch.
@@ -31,7 +32,7 @@ struct Target {
   std::uint32_t buffer_bytes = 1U << 27;
   std::uint32_t subgroup_size = 32;
   /// How many trips all the loops of one subgroup may take together, before the driver or a watchdog cuts in.
-  std::int64_t trips = std::int64_t{1} << 26;
+  std::int64_t trips = std::int64_t{1} << 24;
 };
 
 }  // namespace plait::shaders

@@ -114,6 +114,8 @@ Target target_of(const Features& features, const Properties& properties) {
                            .keeps_subnormals = floats.shaderDenormPreserveFloat32 != 0},
       .float64_controls = {.keeps_specials = floats.shaderSignedZeroInfNanPreserveFloat64 != 0,
                            .keeps_subnormals = floats.shaderDenormPreserveFloat64 != 0},
+      .rounds_to_nearest =
+          floats.shaderRoundingModeRTEFloat32 != 0 && floats.shaderRoundingModeRTEFloat64 != 0,
       .group_size = std::min(limits.maxComputeWorkGroupSize[0], limits.maxComputeWorkGroupInvocations),
       .groups = std::min(limits.maxComputeWorkGroupCount[0], limits.maxComputeWorkGroupCount[1]),
       .shared_bytes = limits.maxComputeSharedMemorySize,

@@ -1,9 +1,12 @@
 #include "vulkan/residency.h"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
+#include <bit>
 #include <chrono>
 #include <cstring>
+#include <numeric>
 
 #include "runtime/tables.h"
 #include "runtime/undo_log.h"
@@ -20,15 +23,14 @@ constexpr std::size_t kFewMirrors = 64;
 
 std::atomic<bool> times_transfers = false;
 
-/// Copies what lies within a piece of the mirror's memory, which starts at `first` on the host.
-void copy_runs(const Runs& runs, std::byte* first, std::span<const std::byte> piece) {
-  std::byte* last = first + piece.size();
-  runtime::for_each_point(runs.start, runs.axes(), [&](std::byte* run) {
-    std::byte* begin = std::max(run, first);
-    std::byte* end = std::min(run + runs.run_bytes, last);
-    if (begin < end) std::memcpy(begin, piece.data() + (begin - first), end - begin);
-  });
+template <std::size_t kWord>
+void copy_changed(std::byte* to, const std::byte* before, std::span<const std::byte> after) {
+  for (std::size_t k = 0; k < after.size(); k += kWord) {
+    if (std::memcmp(&after[k], before + k, kWord) != 0) std::memcpy(to + k, &after[k], kWord);
+  }
 }
+
+constexpr std::array kCopyChanged{copy_changed<1>, copy_changed<2>, copy_changed<4>, copy_changed<8>};
 
 }  // namespace
 
@@ -44,11 +46,15 @@ Residency::Residency(Stream& stream, runtime::Heap& heap, std::span<Buffer* cons
   std::ranges::sort(spans, {}, [](const auto& entry) { return entry.first.data(); });
   for (const auto& [span, owner] : spans) {
     if (input_mirrors_.empty() || span.data() >= input_mirrors_.back().data + input_mirrors_.back().bytes) {
-      input_mirrors_.push_back({span.data(), 0});
+      input_mirrors_.push_back({.data = span.data(), .bytes = 0, .word = sizeof(double)});
     }
     Mirror& mirror = input_mirrors_.back();
     mirror.bytes = std::max<std::size_t>(mirror.bytes, span.data() + span.size() - mirror.data);
-    inputs_[owner] = {&mirror, owner->loan->whole};
+    const runtime::Region& whole = owner->loan->whole;
+    std::int64_t word = std::gcd(whole.item_bytes, span.data() - mirror.data);
+    for (const auto [extent, stride] : whole.axes) word = extent > 1 ? std::gcd(word, stride) : word;
+    mirror.word = std::gcd(mirror.word, static_cast<std::size_t>(word));
+    inputs_[owner] = &mirror;
   }
 }
 
@@ -60,7 +66,7 @@ void Residency::note_new(Buffer* owner, std::size_t bytes, bool zeroed) {
 }
 
 Mirror& Residency::mirror_of(Buffer* owner) {
-  if (const auto input = inputs_.find(owner); input != inputs_.end()) return *input->second.mirror;
+  if (const auto input = inputs_.find(owner); input != inputs_.end()) return *input->second;
   const auto [entry, is_new] = buffers_.try_emplace(owner, Mirror{owner->data, owner->capacity});
   if (is_new) {
     ++owner->references;
@@ -105,25 +111,26 @@ void Residency::send(Mirror& mirror) {
   mirror.state = OnBoth;
 }
 
-void Residency::note_written(Buffer* owner) {
-  Mirror& mirror = mirror_of(owner);
-  mirror.state = OnDevice;
-  const auto input = inputs_.find(owner);
-  if (input != inputs_.end() && std::ranges::count(mirror.written, &input->second.region) == 0) {
-    mirror.written.push_back(&input->second.region);
-  }
+void Residency::prepare_write(Mirror& mirror) {
+  if (mirror.word == 0 || mirror.state == OnDevice) return;
+  if (mirror.before == nullptr) mirror.before = stream_.allocate(mirror.bytes);
+  stream_.copy(*mirror.memory, *mirror.before, mirror.bytes);
 }
 
 void Residency::fetch(Mirror& mirror) {
   if (mirror.state != OnDevice) return;
+  const auto copy_into = [](std::byte* to) {
+    return
+        [to](std::size_t offset, std::span<const std::byte> piece) { std::ranges::copy(piece, to + offset); };
+  };
   transfer(transfers_.downloads, mirror, [&] {
+    if (mirror.word == 0) return stream_.download(*mirror.memory, mirror.bytes, copy_into(mirror.data));
+    const auto before = std::make_unique_for_overwrite<std::byte[]>(mirror.bytes);
+    stream_.download(*mirror.before, mirror.bytes, copy_into(before.get()));
     stream_.download(*mirror.memory, mirror.bytes, [&](std::size_t offset, std::span<const std::byte> piece) {
-      if (mirror.written.empty()) std::memcpy(mirror.data + offset, piece.data(), piece.size());
-      for (const runtime::Region* region : mirror.written)
-        copy_runs(Runs(*region), mirror.data + offset, piece);
+      kCopyChanged[std::countr_zero(mirror.word)](mirror.data + offset, before.get() + offset, piece);
     });
   });
-  mirror.written.clear();
   mirror.state = OnBoth;
 }
 

@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "runtime/buffers.h"
-#include "runtime/runs.h"
 #include "vulkan/stream.h"
 
 namespace plait::vulkan {
@@ -22,9 +21,11 @@ struct Mirror {
   std::size_t bytes;
   State state = State::OnHost;
   Memory memory;
-  /// The inputs that the device has written. Only their elements come back, since the gaps may be another
-  /// thread's.
-  std::vector<const runtime::Region*> written;
+  /// For inputs: a size that divides every element and its place. Zero for a buffer.
+  std::size_t word = 0;
+  /// The device's copy of an input before it was written. Only words that differ from it come back, since the
+  /// others may be another thread's.
+  Memory before;
 
   [[nodiscard]] bool is_on_device() const { return state == State::OnBoth || state == State::OnDevice; }
 };
@@ -55,26 +56,21 @@ class Residency {
   void claim_for_host(runtime::Buffer* owner, bool writes);
   /// Requires: it is within the device's limit.
   void send(Mirror& mirror);
-  /// Requires: it has been sent.
-  void note_written(runtime::Buffer* owner);
+  /// To be called before the device writes. Requires: it has been sent.
+  void prepare_write(Mirror& mirror);
   /// Brings back every array that is still in use.
   void finish();
 
   [[nodiscard]] const Transfers& transfers() const { return transfers_; }
 
  private:
-  struct Input {
-    Mirror* mirror;
-    runtime::Region region;
-  };
-
   void fetch(Mirror& mirror);
   void transfer(std::int64_t& count, const Mirror& mirror, const std::function<void()>& copy);
 
   Stream& stream_;
   runtime::Heap& heap_;
   std::deque<Mirror> input_mirrors_;
-  std::unordered_map<runtime::Buffer*, Input> inputs_;
+  std::unordered_map<runtime::Buffer*, Mirror*> inputs_;
   std::unordered_map<runtime::Buffer*, Mirror> buffers_;
   std::size_t bytes_ = 0;  ///< Of the buffers.
   std::size_t count_when_dropped_ = 0;

@@ -15,11 +15,13 @@ using shaders::Job;
 using shaders::Obstacle;
 using shaders::Shader;
 
-Buffer* owner_at(const Slot* in, int slot) { return in[slot + 1].owner; }
+constexpr std::size_t kWord = sizeof(std::uint32_t);
+/// The trips of all the invocations of one dispatch, as a multiple of those that one subgroup may take.
+constexpr double kTripsOfPiece = 1024;
+/// Enough to fill a GPU.
+constexpr double kFewestGroups = 256;
 
-std::vector<std::uint32_t> words_for(int bytes) {
-  return std::vector<std::uint32_t>(bytes / sizeof(std::uint32_t));
-}
+Buffer* owner_at(const Slot* in, int slot) { return in[slot + 1].owner; }
 
 }  // namespace
 
@@ -63,8 +65,6 @@ Obstacle Session::find_obstacle(const Job& job, const Slot* in) {
   if (in->integer != 0) return static_cast<Obstacle>(in->integer);
   bool has_data_here = false;
   for (const Shader& shader : job.steps) {
-    if (in[shader.groups_slot].integer > std::int64_t{target_.groups} * target_.groups)
-      return Obstacle::TooManyGroups;
     for (const Shader::Binding& binding : shader.bindings) {
       // The absent case of a union has no memory.
       if (owner_at(in, binding.slot) == nullptr) return Obstacle::DataIsOnHost;
@@ -83,69 +83,79 @@ Obstacle Session::run(std::size_t number, const Slot* in) {
   residency_.drop_unused();
   if (const Obstacle obstacle = find_obstacle(job, in); obstacle != Obstacle::None) return obstacle;
 
-  std::vector<Buffer*> written;
+  std::map<Mirror*, Memory> written;  ///< With what each held, if only the device had that.
   for (const Shader& shader : job.steps) {
     for (const Shader::Binding& binding : shader.bindings) {
-      residency_.send(residency_.mirror_of(owner_at(in, binding.slot)));
-      if (binding.writes) written.push_back(owner_at(in, binding.slot));
+      Mirror& mirror = residency_.mirror_of(owner_at(in, binding.slot));
+      residency_.send(mirror);
+      if (binding.writes) written[&mirror];
     }
   }
-  Memory flag;
-  std::map<Mirror*, Memory> backups;
-  if (std::ranges::any_of(job.steps, &Shader::may_give_up)) {
-    stream_.zero(*(flag = stream_.allocate(sizeof(std::uint32_t))), sizeof(std::uint32_t));
-    for (Buffer* owner : written) backups[&residency_.mirror_of(owner)];
-    for (auto& [mirror, backup] : backups) {
-      if (mirror->state != Mirror::State::OnDevice) continue;
-      stream_.copy(*mirror->memory, *(backup = stream_.allocate(mirror->bytes)), mirror->bytes);
-    }
-  }
-
-  for (std::size_t step = 0; step < job.steps.size(); ++step) {
-    if (in[job.steps[step].groups_slot].integer == 0) continue;
-    dispatch(job.steps[step], program_.pipeline(number, step), in, flag.get());
+  const Memory flag =
+      std::ranges::any_of(job.steps, &Shader::may_give_up) ? stream_.allocate(kWord) : nullptr;
+  if (flag != nullptr) stream_.zero(*flag, kWord);
+  for (auto& [mirror, backup] : written) {
+    residency_.prepare_write(*mirror);
+    if (flag == nullptr || mirror->state != Mirror::State::OnDevice) continue;
+    backup = stream_.allocate(mirror->bytes);
+    stream_.copy(*mirror->memory, *backup, mirror->bytes);
   }
 
   bool has_given_up = false;
-  if (flag != nullptr) {
-    stream_.download(
-        *flag, sizeof(std::uint32_t), [&](std::size_t /*offset*/, std::span<const std::byte> word) {
-          has_given_up = std::ranges::any_of(word, [](std::byte part) { return part != std::byte{0}; });
-        });
+  for (std::size_t step = 0; step < job.steps.size() && !has_given_up; ++step) {
+    if (in[job.steps[step].groups_slot].integer == 0) continue;
+    has_given_up = !run_step(job.steps[step], program_.pipeline(number, step), in, flag.get());
   }
-  if (has_given_up) {
-    for (auto& [mirror, backup] : backups) {
-      backup != nullptr ? void(mirror->memory = std::move(backup))
-                        : void(mirror->state = Mirror::State::OnHost);
+  for (auto& [mirror, backup] : written) {
+    if (has_given_up && backup != nullptr) mirror->memory = std::move(backup);
+    if (has_given_up && mirror->state != Mirror::State::OnDevice) {
+      mirror->state = Mirror::State::OnHost;
+    } else {
+      mirror->state = Mirror::State::OnDevice;
     }
-    return Obstacle::GaveUp;
   }
-  for (Buffer* owner : written) residency_.note_written(owner);
-  return Obstacle::None;
+  return has_given_up ? Obstacle::GaveUp : Obstacle::None;
 }
 
-void Session::dispatch(const Shader& shader, const Pipeline& pipeline, const Slot* in, Storage* flag) {
+/// In pieces that the device can dispatch, and that end before a watchdog would take them for a hang.
+bool Session::run_step(const Shader& shader, const Pipeline& pipeline, const Slot* in, Storage* flag) {
+  const std::int64_t groups = in[shader.groups_slot].integer;
+  const double trips = shader.group_size * std::max(in[shader.trips_slot].real, 1.0);
+  const auto brief =
+      static_cast<std::int64_t>(std::max(kTripsOfPiece * target_.trips / trips, kFewestGroups));
+  const std::int64_t most = std::min<std::int64_t>(brief, target_.groups);
+  for (std::int64_t first = 0; first < groups; first += most) {
+    dispatch(shader, pipeline, in, flag, first, std::min(most, groups - first));
+    bool has_given_up = false;
+    if (shader.may_give_up) {
+      stream_.download(*flag, kWord, [&](std::size_t /*offset*/, std::span<const std::byte> word) {
+        has_given_up = std::ranges::any_of(word, [](std::byte part) { return part != std::byte{0}; });
+      });
+    } else if (groups > brief) {
+      stream_.finish();
+    }
+    if (has_given_up) return false;
+  }
+  return true;
+}
+
+void Session::dispatch(const Shader& shader, const Pipeline& pipeline, const Slot* in, Storage* flag,
+                       std::int64_t first_group, std::int64_t groups) {
   std::vector<Stream::Binding> bindings;
   for (const Shader::Binding& binding : shader.bindings) {
-    bindings.push_back(
-        {residency_.mirror_of(owner_at(in, binding.slot)).memory.get(), binding.reads, binding.writes});
+    const Mirror& mirror = residency_.mirror_of(owner_at(in, binding.slot));
+    bindings.push_back({mirror.memory.get(), binding.reads, binding.writes});
   }
   if (shader.may_give_up) bindings.push_back({flag, false, true});
 
-  std::vector<std::uint32_t> pushed = words_for(shader.pushed_bytes);
-  std::vector<std::uint32_t> spilled = words_for(shader.spilled_bytes);
-  for (const auto& [slot, is_start, dtype, offset, is_pushed] : shader.constants) {
-    const Slot value =
-        is_start ? Slot{in[slot].data - residency_.mirror_of(owner_at(in, slot)).data} : in[slot];
-    std::memcpy(&(is_pushed ? pushed : spilled)[offset / sizeof(std::uint32_t)], &value, size_of(dtype));
+  std::vector<std::uint32_t> pushed(shader.pushed_bytes / kWord);
+  std::vector<std::uint32_t> spilled(shader.spilled_bytes / kWord);
+  for (const auto& [source, slot, dtype, offset, is_pushed] : shader.constants) {
+    Slot value = source == Shader::Source::FirstGroup ? Slot{first_group} : in[slot];
+    if (source == Shader::Source::Start) value = {value.data - residency_.mirror_of(owner_at(in, slot)).data};
+    std::memcpy(&(is_pushed ? pushed : spilled)[offset / kWord], &value, size_of(dtype));
   }
-  const std::int64_t groups = in[shader.groups_slot].integer;
-  const std::int64_t rows = (groups - 1) / target_.groups + 1;
-  stream_.dispatch({&pipeline,
-                    bindings,
-                    pushed,
-                    spilled,
-                    {static_cast<std::uint32_t>((groups - 1) / rows + 1), static_cast<std::uint32_t>(rows)}});
+  stream_.dispatch({&pipeline, bindings, pushed, spilled, {static_cast<std::uint32_t>(groups), 1}});
 }
 
 std::string explain(Obstacle obstacle, const shaders::Target& target) {
@@ -157,7 +167,7 @@ std::string explain(Obstacle obstacle, const shaders::Target& target) {
     case Obstacle::Misaligned: return "an array's elements are not aligned";
     case Obstacle::TooLarge:
       return cat("an array spans more than the ", target.buffer_bytes, " bytes that the device can bind");
-    case Obstacle::TooManyGroups: return "it needs more workgroups than the device can dispatch";
+    case Obstacle::Unproved: return "a check may fail in some trip, or its arrays may overlap";
     case Obstacle::GaveUp: return "a check failed on the device, or a loop ran for longer than it allows";
     case Obstacle::None:
     case Obstacle::DataIsOnHost: break;

@@ -53,8 +53,11 @@ class Session {
  private:
   shaders::Obstacle run(std::size_t number, const runtime::Slot* in);
   shaders::Obstacle find_obstacle(const shaders::Job& job, const runtime::Slot* in);
-  void dispatch(const shaders::Shader& shader, const Pipeline& pipeline, const runtime::Slot* in,
+  /// False if it has given up.
+  bool run_step(const shaders::Shader& shader, const Pipeline& pipeline, const runtime::Slot* in,
                 Storage* flag);
+  void dispatch(const shaders::Shader& shader, const Pipeline& pipeline, const runtime::Slot* in,
+                Storage* flag, std::int64_t first_group, std::int64_t groups);
 
   Program& program_;
   const shaders::Target& target_;

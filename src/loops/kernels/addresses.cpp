@@ -1,5 +1,7 @@
 #include "loops/kernels/addresses.h"
 
+#include <algorithm>
+
 #include "ir/arithmetic.h"
 #include "ir/traverse.h"
 #include "loops/kernels/strides.h"
@@ -22,6 +24,7 @@ Sweep Addresses::sweep(const Nest& nest) {
   Sweep sweep{rewrite_(nest.indices), rewrite_(nest.serial)};
   for (const Write& write : nest.writes) sweep.effects.push_back({place(write), rewrite_(write.value)});
   for (const Value total : nest.totals) sweep.folds.push_back(Sweep::Fold::of(rewrite_(total)));
+  if (std::ranges::any_of(sweep.folds, keeps_order, &Sweep::Fold::accumulator)) sweep.serial = sweep.indices;
   return sweep;
 }
 

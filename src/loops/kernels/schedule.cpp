@@ -80,6 +80,7 @@ std::vector<JointReductions> join_reductions(const Values& reductions) {
     const Accumulator accumulator = Accumulator::of(total);
     set->sweep.folds.push_back({is_short_reduction(total) ? accumulator.for_short_runs() : accumulator,
                                 aligned(total[0]), aligned(total[1])});
+    if (keeps_order(accumulator)) set->sweep.serial = set->sweep.indices;
     set->members.push_back(total);
   }
   return sets;

@@ -16,10 +16,10 @@ constexpr int kMaxUnrolledCost = 600;
 /// The innermost short loops that are worth unrolling, innermost first.
 Values short_loops(const Sweep& sweep) {
   // A position is found only if the values come in order.
-  if (std::ranges::any_of(sweep.folds,
-                          [](const Sweep::Fold& fold) { return fold.accumulator.finds_position(); })) {
-    return {};
-  }
+  const auto needs_order = [&](const Sweep::Fold& fold) {
+    return fold.accumulator.finds_position() || (keeps_order(fold.accumulator) && sweep.indices.size() > 1);
+  };
+  if (std::ranges::any_of(sweep.folds, needs_order)) return {};
   const Wide limit = std::clamp(kMaxUnrolledCost / std::max(cost_of(sweep.expressions()), 1), 1, kMaxCopies);
   Values chosen;
   Wide copies = 1;

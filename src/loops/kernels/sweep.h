@@ -39,6 +39,12 @@ struct Sweep {
   [[nodiscard]] ir::Value work_per_point(ir::Pool& pool) const;
 };
 
+/// Whether values must be combined one after another, as NumPy does. A product of floats that is taken in
+/// parts may overflow in one and vanish in another, and come to NaN where NumPy's is zero.
+inline bool keeps_order(const ir::Accumulator& accumulator) {
+  return accumulator.reduction == ir::Reduction::Product && is_inexact(accumulator.dtype);
+}
+
 /// Unrolls loops and reductions of a small constant extent, such as those over the coordinates in an (n, 3)
 /// array. What their points have in common is then one expression, and the loop left innermost is a long one.
 Sweep unroll_short_loops(Sweep sweep);

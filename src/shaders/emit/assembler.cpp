@@ -51,6 +51,9 @@ Id Assembler::type(DType dtype) {
   };
   if (is_float(dtype)) {
     if (bits == 64) need(target_.float64, Capability::Float64);
+    if (!(bits == 64 ? target_.float64_controls : target_.float32_controls).keeps_specials) {
+      throw Declined{cat("the device may lose NaN and infinities in ", name_of(dtype))};
+    }
     return type(Op::OpTypeFloat, {bits});
   }
   if (bits == 64) need(target_.int64, Capability::Int64);
@@ -177,6 +180,7 @@ Words Assembler::finish(Id entry, const Words& inputs, int group_size) {
     if (controls.keeps_specials) {
       ask(Capability::SignedZeroInfNanPreserve, spv::ExecutionMode::SignedZeroInfNanPreserve);
     }
+    if (target_.rounds_to_nearest) ask(Capability::RoundingModeRTE, spv::ExecutionMode::RoundingModeRTE);
     if (controls.keeps_subnormals) ask(Capability::DenormPreserve, spv::ExecutionMode::DenormPreserve);
   }
   const std::string bytes = module_.to_bytes();

@@ -128,7 +128,7 @@ void ControlEmitter::emit(const Statement& statement, const Loop& loop) {
 /// Gives whether there is any left.
 Id ControlEmitter::burn_fuel(const Loop& loop) {
   // A software device goes once through a loop that all its lanes skip.
-  Word cost = 1;
+  Word cost = 1 + context_.count_called_loops(loop.body);
   bool has_barrier = false;
   for_each_statement(loop.body, [&](const Statement& inner) {
     cost += inner.as<Loop>() != nullptr ? 1 : 0;

@@ -19,6 +19,7 @@ class ControlEmitter {
     std::function<void(const ir::Statement&)> emit_other;
     /// A variable that counts down the trips of loops, which end when it is spent; or zero.
     Id fuel = 0;
+    std::function<int(const ir::Block&)> count_called_loops;
   };
 
   ControlEmitter(Assembler& assembler, ValueEmitter& values, Context context)

@@ -39,6 +39,10 @@ class Emitter::Module {
 
   Shader emit() {
     survey();
+    const bool is_counted = shader_.may_give_up;
+    shader_.trips_slot = arguments_.slot_of(is_counted || !invocation_.trips
+                                                ? invocation_.groups.pool().real(is_counted ? fuel() : 1)
+                                                : invocation_.trips);
     const Id entry = as_.function(as_.type(Code::OpTypeVoid, {}), {}, [&](const Words& /*none*/) {
       emit_entry();
       return Id{0};
@@ -51,6 +55,7 @@ class Emitter::Module {
   struct OwnArray {
     Id variable;
     StorageClass storage;
+    Word last;
   };
 
   void survey() {
@@ -77,8 +82,7 @@ class Emitter::Module {
       shader_.may_give_up |= statement.as<Leave>() != nullptr;
       uses_subgroups_ |= loops::mentions(statement, {in.subgroup, in.subgroups, in.lane});
     });
-    shader_.may_give_up |= (has_loop && !in.is_bounded) ||
-                           emitter_.calls_loop(in.body, [&](Value value) { return varies(value); });
+    shader_.may_give_up |= (has_loop && !in.trips) || loops_called_by(in.body) > 0;
     interface_.bind(accesses, emitter_.aliases_);
   }
 
@@ -87,6 +91,13 @@ class Emitter::Module {
     const bool any = std::ranges::any_of(value->operands, [&](Value operand) { return varies(operand); });
     return varies_[value] = any;
   }
+
+  int loops_called_by(const Block& block) {
+    return emitter_.count_called_loops(block, [&](Value value) { return varies(value); });
+  }
+
+  /// Lanes that take their trips at different times add up.
+  [[nodiscard]] std::int64_t fuel() const { return emitter_.target_.trips / emitter_.target_.subgroup_size; }
 
   bool is_hosts(Value value) {
     return !value.is(Op::Constant) && !value.is(Op::Undefined) && !value.is(Op::Complex) && !varies(value);
@@ -98,15 +109,12 @@ class Emitter::Module {
     const auto set_fuel = [&](std::int64_t trips) { as_.effect(Code::OpStore, {fuel_, as_.uint32(trips)}); };
     if (shader_.may_give_up) {
       fuel_ = as_.global(StorageClass::Private, uint);
-      // Lanes that take their trips at different times add up.
-      set_fuel(emitter_.target_.trips / emitter_.target_.subgroup_size);
+      set_fuel(fuel());
     }
     declare_arrays();
 
-    const Id row = as_.op(Code::OpIMul, uint,
-                          {interface_.built_in(spv::BuiltIn::WorkgroupId, 1),
-                           interface_.built_in(spv::BuiltIn::NumWorkgroups, 0)});
-    const Id group = as_.op(Code::OpIAdd, uint, {row, interface_.built_in(spv::BuiltIn::WorkgroupId, 0)});
+    const Id first = interface_.first_group();
+    const Id group = as_.op(Code::OpIAdd, uint, {first, interface_.built_in(spv::BuiltIn::WorkgroupId, 0)});
     values_.define_narrow(invocation_.group, group);
     values_.define_narrow(invocation_.local, interface_.built_in(spv::BuiltIn::LocalInvocationIndex));
     if (uses_subgroups_) {
@@ -115,10 +123,10 @@ class Emitter::Module {
       values_.define_narrow(invocation_.subgroups, interface_.built_in(spv::BuiltIn::NumSubgroups));
       values_.define_narrow(invocation_.lane, interface_.built_in(spv::BuiltIn::SubgroupLocalInvocationId));
     }
-    as_.branch(as_.op(Code::OpULessThan, truth, {group, values_.narrow(invocation_.groups)}), [&] {
-      ControlEmitter(as_, values_, {[this](const Statement& statement) { emit(statement); }, fuel_})
-          .emit(invocation_.body, {}, [&] { set_fuel(0); });
-    });
+    ControlEmitter control(as_, values_,
+                           {[this](const Statement& statement) { emit(statement); }, fuel_,
+                            std::bind_front(&Module::loops_called_by, this)});
+    control.emit(invocation_.body, {}, [&] { set_fuel(0); });
     if (!shader_.may_give_up) return;
     as_.branch(as_.op(Code::OpIEqual, truth, {as_.op(Code::OpLoad, uint, {fuel_}), as_.uint32(0)}),
                [&] { as_.effect(Code::OpStore, {interface_.failure_flag(), as_.uint32(1)}); });
@@ -128,11 +136,11 @@ class Emitter::Module {
     std::int64_t shared_bytes = 0;
     for (const auto& [variable, elements, is_shared] : invocation_.arrays) {
       const DType dtype = variable.dtype();
-      const Id type =
-          as_.type(Code::OpTypeArray, {as_.type(real_of(dtype)), as_.uint32(elements * parts_in(dtype))});
-      arrays_[variable] = is_shared
-                              ? OwnArray{as_.global(StorageClass::Workgroup, type), StorageClass::Workgroup}
-                              : OwnArray{as_.local(type), StorageClass::Function};
+      const Word length = elements * parts_in(dtype);
+      const Id type = as_.type(Code::OpTypeArray, {as_.type(real_of(dtype)), as_.uint32(length)});
+      arrays_[variable] =
+          is_shared ? OwnArray{as_.global(StorageClass::Workgroup, type), StorageClass::Workgroup, length - 1}
+                    : OwnArray{as_.local(type), StorageClass::Function, length - 1};
       if (is_shared) shared_bytes += elements * std::max(size_of(dtype), 4);
     }
     if (shared_bytes > emitter_.target_.shared_bytes)
@@ -164,7 +172,10 @@ class Emitter::Module {
     if (real_of(dtype) != real_of(array.dtype()))
       throw Declined{"it views a temporary array as another dtype"};
     const Id shift = as_.uint32(std::countr_zero(static_cast<Word>(size)));
-    const Id index = as_.op(Code::OpShiftRightLogical, as_.type(DType::UInt32), {bytes, shift});
+    const Id uint = as_.type(DType::UInt32);
+    Id index = as_.op(Code::OpShiftRightLogical, uint, {bytes, shift});
+    // An invocation that is out of fuel goes on with any values, and only buffers are checked by the device.
+    if (fuel_ != 0) index = as_.extended(GLSLstd450UMin, uint, {index, as_.uint32(own->second.last)});
     return as_.op(Code::OpAccessChain, as_.pointer(own->second.storage, as_.type(real_of(dtype))),
                   {own->second.variable, index});
   }
@@ -259,8 +270,8 @@ class Emitter::Module {
         values.define(parameter, Parts(next, next + parts_in(dtype)));
         next += parts_in(dtype);
       }
-      const Parts result =
-          ControlEmitter(as_, values, {{}, fuel_}).emit(source.body, {source.pool->variable({dtype})});
+      const Parts result = ControlEmitter(as_, values, {{}, fuel_, [](const Block& /*body*/) { return 0; }})
+                               .emit(source.body, {source.pool->variable({dtype})});
       return is_complex(dtype) ? as_.op(Code::OpCompositeConstruct, result_type(dtype), result)
                                : result.front();
     };
@@ -293,20 +304,18 @@ const Function& Emitter::routine(MathFunction function, DType dtype) {
   return *entry->second;
 }
 
-bool Emitter::calls_loop(const Block& block, const std::function<bool(Value)>& is_computed) {
-  Values uses;
-  for_each_statement(
-      block, [&](const Statement& statement) { uses = concatenate(std::move(uses), uses_of(statement)); });
-  bool found = false;
-  walk(uses, [&](Value value) {
-    if (!is_computed(value)) return false;
-    if (!value.is(Op::Call)) return true;
-    const Block& body = routine(static_cast<MathFunction>(value->payload), value.dtype()).body;
-    for_each_statement(body, [&](const Statement& statement) { found |= statement.as<Loop>() != nullptr; });
-    found |= calls_loop(body, [](Value /*value*/) { return true; });
-    return true;
+int Emitter::count_called_loops(const Block& block, const std::function<bool(Value)>& is_computed) {
+  int count = 0;
+  for_each_statement(block, [&](const Statement& statement) {
+    walk(uses_of(statement), [&](Value value) {
+      if (!is_computed(value)) return false;
+      if (!value.is(Op::Call)) return true;
+      const Block& body = routine(static_cast<MathFunction>(value->payload), value.dtype()).body;
+      for_each_statement(body, [&](const Statement& inner) { count += inner.as<Loop>() != nullptr ? 1 : 0; });
+      return true;
+    });
   });
-  return found;
+  return count;
 }
 
 }  // namespace plait::shaders

@@ -24,8 +24,8 @@ class Emitter {
 
   /// Throws `Declined` if there is none.
   const ir::Function& routine(ir::MathFunction function, ir::DType dtype);
-  /// Whether any routine has a loop that the block calls for a value that it computes itself.
-  bool calls_loop(const ir::Block& block, const std::function<bool(ir::Value)>& is_computed);
+  /// Those in the routines that the block calls for values that it computes itself.
+  int count_called_loops(const ir::Block& block, const std::function<bool(ir::Value)>& is_computed);
 
   const Target& target_;
   bool fast_math_;

@@ -75,7 +75,8 @@ void Interface::bind(const std::vector<Access>& accesses, const ir::Aliases& ali
 Id Interface::element(ir::Value array, DType element, Id offset) {
   const int slot = arguments_.slot_of(array);
   const Id uint = as_.type(DType::UInt32);
-  const Id bytes = as_.op(Op::OpIAdd, uint, {load_constant(slot, true, DType::UInt32), offset});
+  const Id bytes =
+      as_.op(Op::OpIAdd, uint, {load_constant(Shader::Source::Start, slot, DType::UInt32), offset});
   const Id shift = as_.uint32(std::countr_zero(static_cast<Word>(size_of(element))));
   return as_.op(
       Op::OpAccessChain, as_.pointer(StorageClass::StorageBuffer, as_.type(element)),
@@ -89,7 +90,7 @@ Id Interface::failure_flag() {
                 {variable, as_.uint32(0), as_.uint32(0)});
 }
 
-Id Interface::load_constant(int slot, bool is_start, DType dtype) {
+Id Interface::load_constant(Shader::Source source, int slot, DType dtype) {
   auto constant = std::ranges::find_if(shader_.constants, [&](const Shader::Constant& known) {
     return known.slot == slot && known.dtype == dtype;
   });
@@ -107,7 +108,7 @@ Id Interface::load_constant(int slot, bool is_start, DType dtype) {
     block.members.push_back(as_.type(dtype));
     block.decorations.push_back(make_decoration(Kind::Offset, {static_cast<Word>(offset)}, member));
     if (!is_pushed) block.decorations.push_back(make_decoration(Kind::NonWritable, {}, member));
-    constant = shader_.constants.insert(constant, {slot, is_start, dtype, offset, is_pushed});
+    constant = shader_.constants.insert(constant, {source, slot, dtype, offset, is_pushed});
   }
   const Id type = as_.type(dtype);
   const Id pointer =

@@ -45,8 +45,9 @@ class Interface {
 
   /// Loads a number of the host's, or its low 32 bits.
   Id constant(ir::Value value, ir::DType dtype) {
-    return load_constant(arguments_.slot_of(value), false, dtype);
+    return load_constant(Shader::Source::Number, arguments_.slot_of(value), dtype);
   }
+  Id first_group() { return load_constant(Shader::Source::FirstGroup, 0, ir::DType::UInt32); }
   /// Loads a uint32, or one of a vector of three.
   Id built_in(spv::BuiltIn which, std::optional<Word> axis = std::nullopt);
 
@@ -62,7 +63,7 @@ class Interface {
 
   Id declare_buffer(ir::DType element, bool reads, bool writes);
   void place(Id variable, std::size_t binding);
-  Id load_constant(int slot, bool is_start, ir::DType dtype);
+  Id load_constant(Shader::Source source, int slot, ir::DType dtype);
 
   Assembler& as_;
   const Target& target_;

@@ -191,7 +191,11 @@ Id ValueEmitter::float_op(Value value) {
     case Op::Divide: return exact(Code::OpFDiv);
     case Op::Negate: return exact(Code::OpFNegate);
     case Op::Absolute: return standard(GLSLstd450FAbs);
-    case Op::SquareRoot: return standard(GLSLstd450Sqrt);
+    case Op::SquareRoot: {
+      // Vulkan leaves the root of a negative number undefined.
+      const Id root = standard(GLSLstd450Sqrt);
+      return as_.op(Code::OpSelect, type, {scalar(value[0] < 0), scalar(like(value, std::nan(""))), root});
+    }
     case Op::Floor: return standard(GLSLstd450Floor);
     case Op::Ceil: return standard(GLSLstd450Ceil);
     case Op::Truncate: return standard(GLSLstd450Trunc);

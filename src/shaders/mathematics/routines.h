@@ -11,7 +11,7 @@ namespace plait::shaders {
 /// What `Op::Call` means for one dtype, or nothing if there is no such routine.
 ///
 /// Ensures: scalar machine form without memory: `If`, `Scope`, `Loop` and `Jump`, and a `Leave` with the one
-///          result. It may call other routines, but none calls itself. One for float32 or complex64 uses no
+///          result. It calls no other routine. One for float32 or complex64 uses no
 ///          float64.
 std::optional<ir::Function> write_routine(ir::MathFunction function, ir::DType dtype);
 

@@ -16,10 +16,11 @@ using loops::Sweep;
 constexpr int kFewInvocations = 32;
 
 /// Does `visit` with the number of each point.
-Invocation for_each_point(Writer& writer, const Target& target, Value count,
+Invocation for_each_point(Writer& writer, const Target& target, Value count, Value trips,
                           const std::function<void(Value)>& visit) {
   const int size = group_size_for(target);
   Invocation invocation(writer.pool(), size, divide_up(count, size));
+  invocation.trips = trips;
   const Value number = invocation.global();
   invocation.body = writer.capture([&] { writer.when(number < count, [&] { visit(number); }); });
   return invocation;
@@ -49,7 +50,8 @@ std::optional<Plan> plan_map(Writer& writer, const Target& target, const Sweep& 
     }
     writer.when(is_selected, [&] { scheduler.run(grid.at(sweep.rewritten(selected), number)); });
   };
-  return Plan{"map", pool.boolean(true), obstacle, {for_each_point(writer, target, grid.count(), run)}};
+  return Plan{
+      "map", pool.boolean(true), obstacle, {for_each_point(writer, target, grid.count(), trips, run)}};
 }
 
 Plan plan_scatter(Writer& writer, const Target& target, const Sweep& sweep, const Values& shape,
@@ -79,8 +81,8 @@ Plan plan_scatter(Writer& writer, const Target& target, const Sweep& sweep, cons
           count_points(pool, sweep.serial) > kMostSerialTrips,
           first_of({{grid.is_too_large(), Obstacle::TooManyPoints},
                     {trips > static_cast<double>(target.trips), Obstacle::TooManyTrips}}),
-          {for_each_point(writer, target, grid.count(), compete),
-           for_each_point(writer, target, grid.count(), write)},
+          {for_each_point(writer, target, grid.count(), trips, compete),
+           for_each_point(writer, target, grid.count(), trips, write)},
           {winners}};
 }
 
@@ -89,14 +91,13 @@ Plan plan_trips(Writer& writer, const Target& target, const Values& counters, Bl
   Values indices;
   for (const Value counter : counters) indices.push_back(writer.pool().index(counter[0]));
   const Grid grid(writer.pool(), indices);
-  Invocation invocation = for_each_point(writer, target, grid.count(), [&](Value number) {
+  Invocation invocation = for_each_point(writer, target, grid.count(), {}, [&](Value number) {
     Rewriter bind;
     bind.replace(counters, grid.point(number));
     for_each_statement(trip, [&](Statement& statement) { rewrite_uses(statement, bind); });
     writer.add_all(std::move(trip));
   });
   invocation.arrays = std::move(temporaries);
-  invocation.is_bounded = false;
   return {"trips",
           writer.pool().boolean(true),
           first_of({{grid.is_too_large(), Obstacle::TooManyPoints}}),

@@ -23,11 +23,6 @@ constexpr int kLeastShare = 8;
 /// With fewer points than these, a map would leave much of a GPU idle.
 constexpr int kFewRows = 8192;
 
-/// A factor of one, which idle invocations would add, makes NaN of a complex infinity.
-bool has_identity(const Accumulator& accumulator) {
-  return accumulator.reduction != Reduction::Product || !is_complex(accumulator.dtype);
-}
-
 States identities(Pool& pool, const Folds& folds) {
   States states;
   for (const Sweep::Fold& fold : folds) states.push_back(fold.accumulator.identity(pool));
@@ -173,7 +168,7 @@ std::optional<Plan> plan_rows(Writer& writer, const Target& target, const Sweep&
     suits = suits | ((terms.count() >= size) &
                      ((grid.count() < kFewRows) | pool.boolean(runs_along_memory(sweep, value))));
     too_many = too_many | terms.is_too_large();
-    can_share &= has_identity(Accumulator::of(value));
+    can_share &= !loops::keeps_order(Accumulator::of(value));
     return true;
   });
   if (suits.equals(0) || !can_share) return std::nullopt;
@@ -195,7 +190,7 @@ std::optional<Plan> plan_rows(Writer& writer, const Target& target, const Sweep&
     writer.when(eq(invocation.local, 0), [&] { Scheduler(writer, 0).run(point); });
   });
   invocation.body = std::move(body);
-  const Value trips = trips_within(pool, sweep.expressions(), size);
+  const Value trips = invocation.trips = trips_within(pool, sweep.expressions(), size);
   return Plan{"rows",
               suits & ~too_many,
               first_of({{trips > static_cast<double>(target.trips), Obstacle::TooManyTrips}}),
@@ -204,10 +199,7 @@ std::optional<Plan> plan_rows(Writer& writer, const Target& target, const Sweep&
 
 std::optional<Plan> plan_totals(Writer& writer, const Target& target, const Sweep& sweep,
                                 const Values& cells) {
-  if (sweep.folds.empty() || !sweep.serial.empty() ||
-      !std::ranges::all_of(sweep.folds, has_identity, &Sweep::Fold::accumulator)) {
-    return std::nullopt;
-  }
+  if (sweep.folds.empty() || !sweep.serial.empty()) return std::nullopt;
   Pool& pool = writer.pool();
   const Grid grid(pool, sweep.indices);
   const int size = group_size_for(target);
@@ -227,12 +219,14 @@ std::optional<Plan> plan_totals(Writer& writer, const Target& target, const Swee
   }
 
   Invocation first(pool, size, groups);
+  first.trips = trips;
   first.body = writer.capture([&] {
     Workgroup group(writer, target, first);
     const Values state = loops::flatten(group.reduce(sweep, first.global(), groups * size));
     writer.when(eq(first.local, 0), [&] { group.store_state(partials, first.group, state); });
   });
   Invocation second(pool, size, pool.integer(1));
+  second.trips = pool.real(2 * kMostSubgroups);
   second.body = writer.capture([&] {
     Workgroup group(writer, target, second);
     const auto load = [&](Value turn) { return group.load_state(partials, second.local + turn * size); };

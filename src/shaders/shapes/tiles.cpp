@@ -62,7 +62,7 @@ class Tiling {
 
     const Value suits = (sides_[0][0] >= kSide) & (sides_[1][0] >= kSide) & (depth_[0] >= kSide / 2) &
                         ~Grid(pool_, sweep_.indices).is_too_large();
-    const Value trips = count_points(pool_, terms_.indices) * 1.25 + kSide;
+    const Value trips = invocation.trips = count_points(pool_, terms_.indices) * 1.25 + kSide;
     return Plan{"tiles",
                 suits,
                 first_of({{trips > static_cast<double>(target.trips), Obstacle::TooManyTrips}}),
@@ -201,7 +201,7 @@ std::optional<Plan> plan_tiles(Writer& writer, const Target& target, const Sweep
         reduced_indices(value).size() == 1 &&
         std::ranges::all_of(value->indices, [&](Value index) { return contains(sweep.indices, index); }) &&
         trips_within(writer.pool(), value->operands).real() == 0 &&
-        !(reduction_of(value) == Reduction::Product && is_complex(value.dtype()));
+        !loops::keeps_order(Accumulator::of(value));
     return false;
   });
   std::vector<loops::JointReductions> joint = loops::join_reductions(reductions);

@@ -3,6 +3,7 @@
 Two calls of `plait.jit` share nothing in memory, so the second stands for another process.
 """
 
+import pickle
 import shutil
 import sys
 from pathlib import Path
@@ -217,6 +218,11 @@ def test_cache_false_neither_writes_nor_reads(empty_cache):
         False,
     ]
     assert len(entries(empty_cache)) >= 4
+
+
+def test_cache_false_goes_with_a_pickle(empty_cache):
+    pickle.loads(pickle.dumps(plait.jit(define("def f(x): return x * x"), cache=False)))(X)
+    assert not empty_cache.exists()
 
 
 def test_a_step_that_is_to_be_shown_is_run(capfd, monkeypatch):

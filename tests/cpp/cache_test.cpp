@@ -1,10 +1,12 @@
 #include <gtest/gtest.h>
 
+#include <cstdlib>
 #include <functional>
 #include <limits>
 #include <set>
 
 #include "cache/encoding.h"
+#include "cache/store.h"
 #include "cpu/jit.h"
 #include "ir/arithmetic.h"
 #include "ir/print.h"
@@ -92,6 +94,17 @@ TEST(Encoding, RefusesBytesThatAreCutShort) {
   for (std::size_t size = 0; size < bytes.size(); ++size) {
     EXPECT_THROW(decode<Function>(bytes.substr(0, size)), InternalError);
   }
+}
+
+TEST(Store, KeepsNoEntryThatWouldFillItsShard) {
+  std::string folder = testing::TempDir() + "plait-XXXXXX";
+  ASSERT_NE(mkdtemp(folder.data()), nullptr);
+  const Store store(folder);
+  const std::string fits(3 << 20, 'a');
+  store.write(digest_of("key"), fits);
+  EXPECT_THROW(store.write(digest_of("key"), std::string(4 << 20, 'b')), FileError);
+  EXPECT_TRUE(store.read(digest_of("key")) == fits);
+  std::filesystem::remove_all(folder);
 }
 
 #ifdef __x86_64__

@@ -1,5 +1,6 @@
 """Exports each native workload, checks it in ONNX Runtime, and times it there and under NumPy."""
 
+import copy
 import os
 import subprocess
 import sys
@@ -9,42 +10,48 @@ import warnings
 from collections.abc import Callable
 
 import onnxruntime
+from onnxruntime.capi.onnxruntime_pybind11_state import Fail
 
 import plait
 from conformance import conform
-from measuring import FEWEST_RUNS, SECONDS_OF_RUNS, WORKLOADS
-from onnx_harness import Exported, as_tensor, inputs_of
+from measuring import SECONDS_OF_RUNS, WORKLOADS
+from onnx_harness import Exported
 
 LEGEND = "Exported to ONNX. Processor time on one thread, at best. Export includes checking and loading."
 ROW = "{:21}{:>7}{:>12}{:>12}{:>14}{:>10}"
 COLUMNS = ("workload", "nodes", "export (s)", "NumPy (ms)", "runtime (ms)", "speed-up")
-MOST_SECONDS = 20
+MOST_SECONDS = 5
 
 
-def seconds_of(work: Callable[[], object]) -> float:
-    start = time.process_time()
-    work()
-    return time.process_time() - start
+def best_seconds(function: Callable, make_args: Callable[[], tuple]) -> tuple[float, object]:
+    """With the last result."""
+    laps = []
+    while sum(laps) < SECONDS_OF_RUNS:
+        args = make_args()
+        start = time.process_time()
+        result = function(*args)
+        laps.append(time.process_time() - start)
+    return min(laps), result
 
 
-def best_seconds(prepare: Callable[[], Callable[[], object]]) -> float:
-    laps = [seconds_of(prepare())]
-    while sum(laps) < SECONDS_OF_RUNS or (len(laps) < FEWEST_RUNS and sum(laps) < FEWEST_RUNS):
-        laps.append(seconds_of(prepare()))
-    return min(laps)
+def run_for_a_while(exported: Exported, feed: dict) -> list | None:
+    """The outputs, or nothing if they take too much processor time."""
+    options, ended = onnxruntime.RunOptions(), threading.Event()
+    deadline = time.process_time() + MOST_SECONDS
 
+    def watch() -> None:
+        while not ended.wait(0.25):
+            options.terminate = time.process_time() > deadline
 
-def ends_in_time(exported: Exported, feed: dict) -> bool:
-    options = onnxruntime.RunOptions()
-    timer = threading.Timer(MOST_SECONDS, setattr, (options, "terminate", True))
-    timer.start()
+    threading.Thread(target=watch).start()
     try:
-        exported.session.run(None, feed, options)
-    except onnxruntime.capi.onnxruntime_pybind11_state.Fail:
+        return exported.session.run(None, feed, options)
+    except Fail:
         if not options.terminate:
             raise
-    timer.cancel()
-    return not options.terminate
+        return None
+    finally:
+        ended.set()
 
 
 def row(workload: str) -> str:
@@ -57,17 +64,12 @@ def row(workload: str) -> str:
         return f"{workload:21}refused: {refusal.reason}"
     known = workload, exported.operators.total(), f"{time.process_time() - start:.2f}"
 
-    def plain() -> Callable[[], object]:
-        fresh = module.inputs("bench")
-        return lambda: module.run(*fresh)
-
-    numpy = best_seconds(plain)
-    feed = {name: as_tensor(value) for name, value in inputs_of(module.run, args).items()}
-    if not ends_in_time(exported, feed):
-        return ROW.format(*known, f"{numpy * 1e3:.1f}", f"over {MOST_SECONDS} s", "")
-    runtime = best_seconds(lambda: lambda: exported.session.run(None, feed))
-    exported.check(*args, closeness="workload")
-    return ROW.format(*known, f"{numpy * 1e3:.1f}", f"{runtime * 1e3:.1f}", f"{numpy / runtime:.2f}x")
+    numpy, _ = best_seconds(module.run, lambda: copy.deepcopy(args))
+    runtime, outputs = best_seconds(run_for_a_while, lambda: (exported, exported.feed(*args)))
+    if outputs is None:
+        return ROW.format(*known, f"{numpy * 1e3:.0f}", f"over {MOST_SECONDS} s", "").rstrip()
+    exported.compare(outputs, args, "workload")
+    return ROW.format(*known, f"{numpy * 1e3:.0f}", f"{runtime * 1e3:.0f}", f"{numpy / runtime:.2f}x")
 
 
 def main(workloads: list[str]) -> int:

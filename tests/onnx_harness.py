@@ -34,8 +34,9 @@ def operators(model):
 
 
 def assert_well_formed(model):
-    """It passes the checker, and has nothing that is dead."""
+    """It passes the checker, has nothing that is dead, and has a line for each node."""
     onnx.checker.check_model(model, full_check=True)
+    assert all(node.doc_string for node in nodes_of(model))
     used = {name for node in nodes_of(model) for name in node.input}
     used |= {output.name for graph in graphs_of(model.graph) for output in graph.output}
     assert [node.name for node in nodes_of(model) if used.isdisjoint(node.output)] == []
@@ -53,9 +54,9 @@ def inputs_of(function, args):
     return Names(arguments, arguments).leaves
 
 
-def start(model, threads=1):
+def start(model):
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
+    options.intra_op_num_threads = 1
     return onnxruntime.InferenceSession(model.SerializeToString(), options)
 
 
@@ -92,17 +93,21 @@ class Exported:
         self.session = start(self.model)
         self.operators = operators(self.model)
 
+    def feed(self, *args):
+        return {name: as_tensor(value) for name, value in inputs_of(self.function, args).items()}
+
+    def by_name(self, outputs):
+        return dict(zip((output.name for output in self.model.graph.output), outputs, strict=True))
+
     def run(self, *args):
-        feed = {name: as_tensor(value) for name, value in inputs_of(self.function, args).items()}
-        return dict(
-            zip(
-                (output.name for output in self.model.graph.output), self.session.run(None, feed), strict=True
-            )
-        )
+        return self.by_name(self.session.run(None, self.feed(*args)))
 
     def check(self, *args, closeness="case"):
+        self.compare(self.session.run(None, self.feed(*args)), args, closeness)
+
+    def compare(self, outputs, args, closeness):
         """Requires the same results as NumPy's, and the same final values of the arguments."""
-        got = self.run(*args)
+        got = self.by_name(outputs)
         before = copy.deepcopy(inputs_of(self.function, args))
         with warnings.catch_warnings(action="ignore"):
             want = dict(within(self.function(*args), "result"))
@@ -116,7 +121,6 @@ class Exported:
                 assert name in got or name.rpartition(".")[0] in got, f"{name} is missing"
         for name, value in got.items():
             assert agrees(value, want[name], closeness), f"{name}: {value!r}, expected {want[name]!r}"
-        return self
 
 
 def check(function, *examples, closeness="case", **options):

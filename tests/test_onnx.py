@@ -346,6 +346,27 @@ def test_a_loop_that_runs_no_times_leaves_what_a_branch_set():
     check(f, *[(ramp(3), c, n) for n in (3, 0) for c in (True, False)])
 
 
+def test_nothing_that_can_fail_leaves_its_branch():
+    def f(k, divisor):
+        table = np.arange(4)
+        if k < 4:
+            table[k] = table[k] // divisor + 1
+        return table
+
+    check(f, (2, 2), (4, 0))
+
+
+def test_a_branch_that_a_constant_array_decides_is_gone():
+    def f(x):
+        for _ in range(len(x)):
+            if SMALL.sum() > 99:
+                break
+            x = x + 1
+        return x
+
+    assert "If" not in check(f, (ramp(3),)).operators
+
+
 def test_every_way_out_of_nested_loops():
     def f(m, wanted, limit):
         total = np.zeros(m.shape[1])

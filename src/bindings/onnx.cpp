@@ -113,8 +113,9 @@ nb::tuple export_onnx(nb::handle function, const nb::tuple& arguments, nb::handl
         onnx::Plan plan{std::move(program), {own.codes.add(function), first_line}};
         try {
           nb::list objects = settle_givens(plan, example, own, inputs);
-          const onnx::Model model =
-              onnx::export_model(plan, [&](const onnx::Node& node) { return fold_with(fold, node); }, Log());
+          onnx::Model model;
+          onnx::export_model(
+              plan, model, [&](const onnx::Node& node) { return fold_with(fold, node); }, Log());
           described = Describer(plan, own, std::move(objects)).describe(model);
         } catch (const onnx::Unsupported& refusal) {
           const ir::Location line = refusal.location.code >= 0 ? refusal.location : plan.definition;

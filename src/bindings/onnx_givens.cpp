@@ -4,6 +4,7 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 
+#include <deque>
 #include <map>
 
 #include "bindings/boxing.h"
@@ -62,7 +63,7 @@ class Settler {
       }
     }
     // Only now are all the tables filled. Reading one may find others.
-    for (std::size_t k = 0; k < containers_.size(); ++k) read_rows(containers_[k]);
+    for (std::size_t next = 0; next < containers_.size();) read_rows(containers_[next++]);
 
     ir::Function& function = plan_.function();
     ir::Rewriter rewrite;
@@ -187,7 +188,7 @@ class Settler {
     return table;
   }
 
-  void read_rows(const Container container) {
+  void read_rows(const Container& container) {
     const graph::Layout& layout = plan_.program.layout;
     for (std::int64_t position = 0; position < container.buffer->rows; ++position) {
       Slot* row = row_of(*container.buffer, position);
@@ -223,7 +224,7 @@ class Settler {
             "assigning a field of an argument",
             statement.location};
       }
-      add_field(Container(*owner), put->position->payload, inputs);
+      add_field(*owner, put->position->payload, inputs);
     });
     // Their tables would otherwise be dead code.
     for_each_statement(plan_.function().body, [&](ir::Statement& statement) {
@@ -257,7 +258,7 @@ class Settler {
   const Example& example_;
   Version& version_;
   std::map<std::pair<std::string, PyObject*>, std::size_t> givens_;
-  std::vector<Container> containers_;
+  std::deque<Container> containers_;
   ir::Block prologue_;
 };
 

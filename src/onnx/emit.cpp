@@ -67,7 +67,7 @@ class Emitter {
     for (; next != end; ++next) {
       if (!course_.flags.contains(kOnward)) return;
       if (course_.flags.size() > 1) return emit_unless_jumped(next, end);
-      b_.location = next->location;
+      b_.location = next->location.code >= 0 ? next->location : env_.plan.definition;
       if (const auto* branch = next->as<If>()) {
         emit_branch(*branch);
       } else if (const auto* scope = next->as<Scope>()) {

@@ -11,7 +11,7 @@
 
 namespace plait::onnx {
 
-Model export_model(Plan& plan, const Folder& fold, const Log& log) {
+void export_model(Plan& plan, Model& model, const Folder& fold, const Log& log) {
   const auto run = [&](std::string_view name, void (*pass)(Plan&)) {
     log.time(name, [&] {
       pass(plan);
@@ -32,10 +32,8 @@ Model export_model(Plan& plan, const Folder& fold, const Log& log) {
   run("predicate-masks", [](Plan& same) { graph::predicate_masks(same.function()); });
   run("expand-scans", expand_scans);
 
-  Model model;
   log.time("emit-onnx", [&] { emit(plan, model, fold); });
-  log.time("prune", [&] { prune(model); });
-  return model;
+  log.time("prune", [&] { prune(model, plan.definition); });
 }
 
 }  // namespace plait::onnx

@@ -6,10 +6,10 @@
 
 namespace plait::onnx {
 
-/// A model that computes what the function does. Its outputs are those that this adds to the plan.
+/// Has an empty model compute what the function does. Its outputs are those that this adds to the plan.
 ///
 /// Requires: the graph form, with no parameters but the givens and their extents.
 /// Throws `Unsupported`.
-Model export_model(Plan& plan, const Folder& fold, const Log& log);
+void export_model(Plan& plan, Model& model, const Folder& fold, const Log& log);
 
 }  // namespace plait::onnx

@@ -17,11 +17,13 @@ std::string bytes_of(const T& number, std::size_t size = sizeof(T)) {
 }
 
 /// Whether a node gives a few numbers at no cost, and cannot fail.
-bool is_trifling(const Node& node) {
-  constexpr std::string_view kCostly[] = {"Expand", "Gather", "Range", "Reshape", "SequenceEmpty", "Tile"};
+bool is_trifling(const Node& node, Type type) {
   if (node.op == "Shape") return true;
-  return std::ranges::count(kCostly, node.op) == 0 && node.note.empty() &&
-         std::ranges::all_of(node.inputs, [](Tensor input) { return input != nullptr && input->is_small; });
+  const bool builds_shape = node.op == "Concat" || node.op == "Squeeze" || node.op == "Unsqueeze";
+  return !type.is_sequence && !node.inputs.empty() && std::ranges::all_of(node.inputs, [&](Tensor input) {
+    return input != nullptr && input->is_small &&
+           (builds_shape ? type.rank <= 1 : input->type.rank == 0 && type.rank == 0);
+  });
 }
 
 }  // namespace
@@ -41,7 +43,7 @@ Tensor Builder::add(std::string_view op, Type type, Tensors inputs, Attributes a
       return computed_.emplace(std::move(key), constant(std::move(*folded)))->second;
   }
 
-  const bool is_small = !type.is_sequence && is_trifling(node);
+  const bool is_small = is_trifling(node, type);
   Definition& result = model_.define(type, home_for(node, type, is_small));
   result.producer = &node;
   result.is_small = is_small || (type.rank == 0 && !type.is_sequence);

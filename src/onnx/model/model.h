@@ -84,11 +84,11 @@ struct Graph {
   Tensors outputs;
 };
 
-/// Owns its parts, which stay where they are when it is moved.
+/// Owns its parts, which point to one another.
 struct Model {
   Model() : graphs(1) {}
-  Model(Model&&) = default;
-  Model& operator=(Model&&) = default;
+  Model(const Model&) = delete;
+  Model& operator=(const Model&) = delete;
   ~Model() = default;
 
   Graph& main() { return graphs.front(); }

@@ -132,12 +132,12 @@ class Pruner {
 
 }  // namespace
 
-void prune(Model& model) {
+void prune(Model& model, ir::Location function) {
   for (Invariants invariants; invariants.forward(model.main());) {
   }
   Pruner pruner(model);
   pruner.sweep(model.main());
-  pruner.give_own_outputs(model.main(), {});
+  pruner.give_own_outputs(model.main(), function);
 }
 
 }  // namespace plait::onnx

@@ -9,6 +9,6 @@ namespace plait::onnx {
 ///
 /// Ensures: each output of a graph is made by a node of that graph, and is no other output, as ONNX asks.
 /// Throws `Unsupported` if an output depends on something that is.
-void prune(Model& model);
+void prune(Model& model, ir::Location function);
 
 }  // namespace plait::onnx

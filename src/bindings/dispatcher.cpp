@@ -10,6 +10,7 @@
 #include "bindings/profile.h"
 #include "bindings/region_call.h"
 #include "bindings/trace.h"
+#include "cpu/polls.h"
 #include "library/numpy/ufunc_table.h"
 #include "library/routine.h"
 #include "runtime/blas.h"
@@ -66,6 +67,7 @@ void bind_dispatcher(nb::module_& module) {
   module.def("statistics", [](nb::handle object) { return dispatcher_of(object).statistics(); });
   module.def("routine_tables", routine_tables);
   module.def("time_transfers", vulkan::time_transfers);
+  module.def("set_polling", cpu::set_polling);
   module.def("thread_count", runtime::thread_count);
   module.def("set_thread_count", runtime::set_thread_count);
 }

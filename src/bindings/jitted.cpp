@@ -7,6 +7,7 @@
 #include "bindings/library_calls.h"
 #include "bindings/restart.h"
 #include "bindings/results.h"
+#include "bindings/signals.h"
 #include "bindings/trace.h"
 #include "runtime/stack.h"
 #include "runtime/threads.h"
@@ -70,6 +71,16 @@ std::vector<ir::Location> full_traceback(const Version& version, const runtime::
   }
   lines.insert(lines.end(), innermost.begin(), innermost.end());
   return lines;
+}
+
+/// Ends a call that a signal handler has stopped. Objects keep their old contents rather than get torn ones.
+[[noreturn]] void raise_interrupt(const Version& version, const Inputs& inputs, runtime::Call& call,
+                                  const Signals& signals) {
+  const runtime::PollSite& site = signals.stopped_at();
+  if (signals.tables_are_whole(site)) finish_call(version, inputs, call.heap, nullptr, nullptr);
+  std::vector<ir::Location> line;
+  if (site.code >= 0 && site.code < version.codes.size()) line.push_back({site.code, site.line});
+  raise_at(signals.exception(), full_traceback(version, call, line), version.codes);
 }
 
 /// Runs an executable with the routines of a session beside the host's. Needs no GIL.
@@ -200,24 +211,25 @@ nb::object Jitted::run(const Version& version, const Inputs& inputs, runtime::Ca
   std::vector<runtime::Slot> many(
       std::cmp_greater(executable.result_slots(), few.size()) ? executable.result_slots() : 0);
   runtime::Slot* results = many.empty() ? few.data() : many.data();
-  call.counters = {inputs.array_count(), calls_left(), executable.is_brief() ? 0 : runtime::stack_limit()};
+  Gil gil;
+  Signals signals(gil, version.codes);
+  call.counters = {inputs.array_count(), calls_left(), executable.is_brief() ? 0 : runtime::stack_limit(),
+                   signals.watch()};
   const graph::LibraryCall* latest = nullptr;
   if (!version.library_calls.empty()) {
     call.call_out = [&](int routine, const runtime::Slot* in, runtime::Slot* out) {
       latest = &version.library_calls[routine];
-      const nb::gil_scoped_acquire held;
-      if (Trace::current() != nullptr) Trace::current()->note_library_call(*latest);
-      run_library_call(*latest, in, out, call, version.handles);
+      gil.holding([&] {
+        if (Trace::current() != nullptr) Trace::current()->note_library_call(*latest);
+        run_library_call(*latest, in, out, call, version.handles);
+      });
     };
   }
 
-  std::optional<nb::gil_scoped_release> others_may_run;
   if (executable.is_brief() && version.jobs == nullptr) {
-    call.before_long_work = [&] {
-      if (!others_may_run) others_may_run.emplace();
-    };
+    call.before_long_work = [&] { gil.release(); };
   } else {
-    others_may_run.emplace();
+    gil.release();
   }
   const ContainerCosts::Run timed(inputs.container_items());
   vulkan::Record device_work;
@@ -225,13 +237,29 @@ nb::object Jitted::run(const Version& version, const Inputs& inputs, runtime::Ca
                                   ? run_with_device(version, inputs, results, call, device_work)
                                   : executable.run(inputs.slots(), results, call);
   if (call.shared_launches > 0) runtime::rest_workers();
-  others_may_run.reset();
+  gil.take();
   if (!options_.is_strict) containers_.note(timed, options_.role != Role::Entry);
 
   last_allocations_ = call.heap.allocations();
   last_shared_launches_ = call.shared_launches;
   last_saved_bytes_ = call.undo.bytes();
   if (options_.device) last_device_work_ = device_work;
+  if (signals.has_stopped()) raise_interrupt(version, inputs, call, signals);
+  if (!signals.thrown()) return conclude(version, inputs, call, {status, results, latest, device_work});
+  // Only afterwards, since concluding may run Python.
+  nb::object result;
+  try {
+    result = conclude(version, inputs, call, {status, results, latest, device_work});
+  } catch (const nb::python_error&) {
+    raise_at(signals.exception(), {}, version.codes);
+  }
+  signals.raise_later();
+  return result;
+}
+
+nb::object Jitted::conclude(const Version& version, const Inputs& inputs, runtime::Call& call,
+                            const Ending& ending) {
+  const auto& [status, results, latest, device_work] = ending;
   if (const auto restart = take_back(version, status, call, latest)) {
     overflows_ += restart->overflowed ? 1 : 0;
     if (restart->failure.is_valid()) report(restart->failure, inputs);
@@ -241,7 +269,7 @@ nb::object Jitted::run(const Version& version, const Inputs& inputs, runtime::Ca
   if (status < 0) return recover(version, inputs, call, latest);
   const graph::Exit& exit = version.exits[status];
   nb::object result = finish_call(version, inputs, call.heap, &exit.form, results);
-  if (const auto fault = executable.take_fault()) report(nb::str(fault->c_str()), inputs);
+  if (const auto fault = version.executable->take_fault()) report(nb::str(fault->c_str()), inputs);
   if (exit.reason == graph::Exit::Reason::Return) return result;
   raise_at(result, full_traceback(version, call, exit.traceback), version.codes);
 }

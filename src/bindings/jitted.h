@@ -41,8 +41,18 @@ class Jitted {
   /// Tells the owner, unless the call was passed an int that compiled code cannot hold.
   void report(nb::handle failure, const Inputs& inputs);
 
-  /// Nothing if the interpreter must run the call.
+  /// How a run has ended, if not by an interrupt.
+  struct Ending {
+    std::int64_t status;
+    const runtime::Slot* results;
+    const graph::LibraryCall* latest;
+    const vulkan::Record& device_work;
+  };
+
+  // These two give nothing if the interpreter must run the call.
   nb::object run(const Version& version, const Inputs& inputs, runtime::Call& call);
+  nb::object conclude(const Version& version, const Inputs& inputs, runtime::Call& call,
+                      const Ending& ending);
   /// Deals with a call that has not come to an exit. `latest` is the last library call that it made.
   nb::object recover(const Version& version, const Inputs& inputs, runtime::Call& call,
                      const graph::LibraryCall* latest);

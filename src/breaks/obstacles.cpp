@@ -1,6 +1,7 @@
 // What ties a function's code and variables to its own frame.
 #include "breaks/nodes.h"
 #include "support/text.h"
+#include "syntax/liveness.h"
 #include "syntax/scopes.h"
 
 namespace plait::breaks {
@@ -41,6 +42,25 @@ bool suspends(const Tree& tree, NodeId node) {
           std::visit([&](auto id) { return std::visit(is_async, tree[id].node); }, node));
 }
 
+bool names_interrupt(const Tree& tree, const ExceptHandler& handler) {
+  return handler.type && std::ranges::any_of(own_nodes(tree, *handler.type), [&](NodeId node) {
+           return is<Name>(tree, node) && as<Name>(tree, node)->id == "KeyboardInterrupt";
+         });
+}
+
+/// Adds the outermost loops that assign any of these variables.
+void find_loops_assigning(const Tree& tree, const Block& block, const NameSet& names,
+                          std::vector<Obstacle>& found) {
+  for (const StmtId id : block) {
+    if (!is<For, While>(tree, id)) {
+      for (const Block* inner : breaks::blocks_of(tree[id])) find_loops_assigning(tree, *inner, names, found);
+    } else if (std::ranges::any_of(assigned_vars(tree, Block{id}),
+                                   [&](const auto& name) { return names.contains(name); })) {
+      found.push_back({id, "what follows a KeyboardInterrupt reads the variables of this loop"});
+    }
+  }
+}
+
 std::vector<NodeId> nodes_of_body(const Function& function) {
   std::vector<NodeId> nodes;
   for (const StmtId statement : function.def().body) {
@@ -71,6 +91,14 @@ std::vector<Obstacle> find_obstacles(const Function& function) {
   for (const NodeId node : nodes_of_body(function)) {
     if (is<Try, With>(tree, node) || guarded.contains(node)) {
       std::ranges::copy(own_children(tree, node), std::inserter(guarded, guarded.end()));
+    }
+    // A compiled loop that is interrupted gives back no variables.
+    if (const auto* attempt = as<Try>(tree, node)) {
+      for (const ExceptHandler& handler : attempt->handlers) {
+        if (!names_interrupt(tree, handler)) continue;
+        const NameSet read = Liveness(tree, function.root).live_in(handler.body.front()).names();
+        find_loops_assigning(tree, attempt->body, read, obstacles);
+      }
     }
     if (looks_at_frame(tree, node)) {
       obstacles.push_back({node, "this call may read the function's variables by name"});

@@ -30,9 +30,10 @@ llvm::Function* declare_function(llvm::Module& module, const std::string& name, 
   llvm::IRBuilder<> b(module.getContext());
   llvm::Type* pointer = b.getPtrTy();
   llvm::Type* integer = b.getInt64Ty();
-  auto* type = convention == Convention::Entry
-                   ? llvm::FunctionType::get(integer, {pointer, pointer, pointer}, false)
-                   : llvm::FunctionType::get(b.getVoidTy(), {pointer, pointer, integer, integer}, false);
+  auto* type =
+      convention == Convention::Entry
+          ? llvm::FunctionType::get(integer, {pointer, pointer, pointer}, false)
+          : llvm::FunctionType::get(b.getVoidTy(), {pointer, pointer, integer, integer, pointer}, false);
   return llvm::Function::Create(type, llvm::Function::ExternalLinkage, name, module);
 }
 
@@ -53,16 +54,19 @@ void Emitter::emit(const ir::Function& function, const ir::Procedure* procedure)
   flags.setAllowContract(function.fast_math);
   b_.setFastMathFlags(flags);
   std::span parameters = function.parameters;
-  if (convention_ == Convention::Kernel) {
+  const bool is_kernel = convention_ == Convention::Kernel || convention_ == Convention::PollingKernel;
+  if (is_kernel) {
     values_.define(parameters.end()[-2], {function_->getArg(2)});
     values_.define(parameters.back(), {function_->getArg(3)});
     parameters = parameters.first(parameters.size() - 2);
   }
   if (convention_ == Convention::Entry) scratch_ = b_.CreateAlloca(b_.getInt64Ty(), b_.getInt64(1));
-  receive(function_->getArg(0), parameters, convention_ == Convention::Kernel);
+  receive(function_->getArg(0), parameters, is_kernel);
   if (procedure != nullptr) receive(function_->getArg(3), procedure->parameters);
   const ir::Block& body = procedure != nullptr ? procedure->body : function.body;
   frame_arrays_ = frame_arrays(body, procedure != nullptr ? kProcedureFrameBytes : kEntryFrameBytes);
+  is_procedure_ = procedure != nullptr;
+  if (convention_ == Convention::Entry || convention_ == Convention::PollingKernel) polls_ = plan_polls(body);
   block(body);
 }
 
@@ -138,6 +142,7 @@ void Emitter::block(const ir::Block& statements) {
   };
   const std::size_t mark = values_.mark();
   for (const ir::Statement& statement : statements) {
+    location_ = statement.location;
     std::visit(emit_node, statement.node);
   }
   values_.forget_since(mark);
@@ -154,6 +159,12 @@ Emitter::Destination& Emitter::declare(ir::Label label, const ir::Values& variab
     values_.define(variable, parts);
   }
   return destination;
+}
+
+Emitter::Destination& Emitter::declare_head(const ir::Loop& loop) {
+  Destination& head = declare(loop.label, loop.state);
+  if (loop.counter) head.counter = llvm::IRBuilder<>(head.block).CreatePHI(b_.getInt64Ty(), 2);
+  return head;
 }
 
 void Emitter::transfer(const Destination& destination, const ir::Values& values, llvm::Value* count) {
@@ -189,18 +200,31 @@ void Emitter::emit(const ir::Scope& scope) {
 }
 
 void Emitter::emit(const ir::Loop& loop) {
-  llvm::Value* trips = loop.counter ? values_.scalar(loop.counter[0]) : nullptr;
-  Destination& head = declare(loop.label, loop.state);
-  if (loop.counter) head.counter = llvm::IRBuilder<>(head.block).CreatePHI(b_.getInt64Ty(), 2);
-  transfer(head, loop.initial, b_.getInt64(0));
-  b_.SetInsertPoint(head.block);
-  if (!loop.counter) return block(loop.body);
+  const std::int64_t trips_to_a_poll =
+      polls_.contains(loop.label) ? polls_.at(loop.label).trips_to_a_poll : 0;
+  if (trips_to_a_poll > 1) return emit_in_strips(loop, trips_to_a_poll);
+  const auto before_each = [&] {
+    if (trips_to_a_poll == 1) poll_between_trips(loop, location_);
+  };
 
+  llvm::Value* trips = loop.counter ? values_.scalar(loop.counter[0]) : nullptr;
+  const Destination& head = declare_head(loop);
+  transfer(head, loop.initial, b_.getInt64(0));
+  if (loop.counter) return emit_trips(loop, head, trips, before_each);
+  b_.SetInsertPoint(head.block);
+  before_each();
+  block(loop.body);
+}
+
+void Emitter::emit_trips(const ir::Loop& loop, const Destination& head, llvm::Value* end,
+                         const std::function<void()>& before_each) {
+  b_.SetInsertPoint(head.block);
   llvm::BasicBlock* body = new_block();
   llvm::BasicBlock* after = new_block();
   values_.define(loop.counter, {head.counter});
-  b_.CreateCondBr(b_.CreateICmpSLT(head.counter, trips), body, after);
+  b_.CreateCondBr(b_.CreateICmpSLT(head.counter, end), body, after);
   b_.SetInsertPoint(body);
+  before_each();
   block(loop.body);
   b_.SetInsertPoint(after);
 }
@@ -234,6 +258,7 @@ void Emitter::emit(const ir::Check& check) {
 void Emitter::emit(const ir::Procedure& /*procedure*/) {}
 
 void Emitter::emit(const ir::Invoke& invoke) {
+  if (is_procedure_ && is_polling()) poll(location_);
   llvm::Value* calls_left = field(the_call(), offsetof(runtime::Counters, calls_left));
   llvm::Value* before = read(b_.getInt64Ty(), calls_left);
   llvm::Value* limit = read(b_.getPtrTy(), field(the_call(), offsetof(runtime::Counters, stack_limit)));

@@ -14,8 +14,9 @@ namespace plait::cpu {
 /// Which of the signatures in runtime/call.h a function has.
 enum class Convention : std::uint8_t {
   Entry,
-  Kernel,   ///< Its last two parameters are the bounds.
-  Combine,  ///< As a kernel, with no use for the bounds.
+  Kernel,         ///< Its last two parameters are the bounds.
+  PollingKernel,  ///< As a kernel, and its long loops poll for interrupts.
+  Combine,        ///< As a kernel, with no use for the bounds.
 };
 
 /// How many slots some values take.

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "cpu/emit.h"
+#include "cpu/polls.h"
 #include "cpu/values.h"
 
 namespace plait::cpu {
@@ -58,10 +59,14 @@ class Emitter {
 
   void block(const ir::Block& statements);
   Destination& declare(ir::Label label, const ir::Values& variables);
+  Destination& declare_head(const ir::Loop& loop);
   void transfer(const Destination& destination, const ir::Values& values, llvm::Value* count);
   void emit(const ir::If& branch);
   void emit(const ir::Scope& scope);
   void emit(const ir::Loop& loop);
+  /// Of a counted loop, from its head until the counter reaches `end`.
+  void emit_trips(const ir::Loop& loop, const Destination& head, llvm::Value* end,
+                  const std::function<void()>& before_each);
   void emit(const ir::Jump& jump);
   void emit(const ir::Leave& leave);
   void emit(const ir::Check& check);
@@ -69,6 +74,13 @@ class Emitter {
   void emit(const ir::Invoke& invoke);
   void emit(const ir::CallOut& call);
   void emit(const ir::Launch& launch);
+
+  // Interrupts (emit_polls.cpp).
+
+  llvm::Value* the_watch();
+  void poll(ir::Location location, llvm::Value* is_between_trips = nullptr);
+  void poll_between_trips(const ir::Loop& loop, ir::Location location);
+  void emit_in_strips(const ir::Loop& loop, std::int64_t length);
 
   // Tables and arrays (emit_memory.cpp).
 
@@ -97,6 +109,9 @@ class Emitter {
   llvm::AllocaInst* scratch_ = nullptr;
   ir::ValueMap<std::int64_t> frame_arrays_;
   std::map<ir::Label, Destination> labels_;
+  std::map<ir::Label, Polling> polls_;
+  bool is_procedure_ = false;
+  ir::Location location_;  ///< Of the latest statement.
 };
 
 }  // namespace plait::cpu

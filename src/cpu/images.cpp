@@ -7,6 +7,7 @@
 #include "ir/traverse.h"
 #include "ir/verify.h"
 #include "loops/kernels/vector_plan.h"
+#include "runtime/call.h"
 
 namespace plait::cpu {
 namespace {
@@ -39,7 +40,8 @@ KernelImage compile_kernel(const loops::Kernel& kernel, Variant variant, std::si
   });
   verify(version.body, ir::Form::Machine);
 
-  std::vector<Unit> units{{&version.body, Convention::Kernel}};
+  const bool polls = (variant.speculated & runtime::kPollingVersion) != 0;
+  std::vector<Unit> units{{&version.body, polls ? Convention::PollingKernel : Convention::Kernel}};
   if (version.combine) units.push_back({&*version.combine, Convention::Combine});
   return {compile(units, log), most_result_slots(version.body), version.grain, version.vectorized};
 }

@@ -101,7 +101,7 @@ ir::Leave Builder::exit(Exit::Reason reason, const Object& object) {
 
 std::vector<ir::Location> Builder::traceback() const {
   std::vector<ir::Location> lines = callers;
-  lines.push_back(writer_.location);
+  if (writer_.location.code >= 0) lines.push_back(writer_.location);
   return lines;
 }
 

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "runtime/buffers.h"
+#include "runtime/interrupts.h"
 #include "runtime/undo_log.h"
 
 namespace plait::runtime {
@@ -29,11 +30,15 @@ struct Call;
 /// Returns the number of the exit that it took, whose values are in `out`, or one of the next three.
 using EntryCode = std::int64_t (*)(const Slot* in, Slot* out, Call* call);
 inline constexpr std::int64_t kOutOfMemory = -1;
-inline constexpr std::int64_t kFault = -2;       ///< See `Call::fault`.
+inline constexpr std::int64_t kFault = -2;       ///< See `Call::fault`, unless it was interrupted.
 inline constexpr std::int64_t kCannotSave = -3;  ///< The undo log has run out of memory.
 inline constexpr std::int64_t kReturned = -4;    ///< Only from a procedure.
 
-using KernelCode = void (*)(const Slot* in, Slot* out, std::int64_t begin, std::int64_t end);
+using KernelCode = void (*)(const Slot* in, Slot* out, std::int64_t begin, std::int64_t end,
+                            const Watch* watch);
+
+/// Among what is speculated, this bit asks for a version that polls its watch, and may then end half-way.
+inline constexpr std::uint64_t kPollingVersion = std::uint64_t{1} << 63;
 
 struct KernelVersion {
   std::uint64_t speculated;
@@ -72,6 +77,7 @@ struct Counters {
   std::int64_t next_identity = 0;  ///< Inputs have identities below its first value.
   std::int64_t calls_left = 0;     ///< How much deeper procedures may be nested...
   std::uintptr_t stack_limit = 0;  ///< ...and the lowest address from which one may be invoked.
+  Watch watch;
 };
 
 struct Call {

@@ -7,7 +7,7 @@
 namespace plait::runtime {
 
 /// Runs a kernel over [0, extent), and leaves the states of its reductions in `out`. False if it cannot be
-/// compiled.
+/// compiled, or is interrupted.
 ///
 /// A reduction is split according to `extent` and `work` alone, and its parts are combined in order, so its
 /// bits do not depend on the number of threads.

@@ -44,6 +44,7 @@ Slot* put_row(Call* call, Buffer* table, std::int64_t position, std::int64_t slo
 }
 
 bool call_out(Call* call, std::int64_t routine, const Slot* in, Slot* out) noexcept {
+  if (!call->counters.watch.may_go_on()) return false;
   try {
     call->call_out(static_cast<int>(routine), in, out);
     return true;
@@ -71,8 +72,10 @@ void unwind(Call* call, std::int64_t invocation) noexcept {
 /// `in` holds the type, the target, the two operands, and the rows, columns and depth.
 bool gemm(Call* call, const Slot* in) noexcept {
   const auto extent = [&](int slot) { return static_cast<double>(in[slot].integer); };
-  if (extent(13) * extent(14) * extent(15) >= kLongProduct && call->before_long_work)
-    call->before_long_work();
+  if (extent(13) * extent(14) * extent(15) >= kLongProduct) {
+    if (call->before_long_work) call->before_long_work();
+    if (!call->counters.watch.may_go_on()) return false;
+  }
   const auto matrix = [&](int slot) {
     return Matrix{in[slot].data, in[slot + 2].integer, in[slot + 3].integer};
   };
@@ -132,6 +135,7 @@ class Routines {
     add("save_view", save_view);
     add("save_owner", save_owner);
     add("unwind", unwind);
+    add("poll", poll);
     add("launch", launch);
     add("spread", spread);
     add("reshape", reshape);

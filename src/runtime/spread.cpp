@@ -30,12 +30,14 @@ struct Spread {
   void run(std::int64_t first, std::int64_t end) noexcept {
     Call call;
     call.counters = caller.counters;
+    call.counters.watch = caller.counters.watch.for_task();
     try {
       std::vector<Slot> arguments(in, in + site.slots);
       do {
         arguments[0].integer = first;
         arguments[1].integer = std::min(per_run, end - first);
-        if (has_failed.load(std::memory_order_relaxed) || !site.run(arguments.data(), call))
+        if (has_failed.load(std::memory_order_relaxed) || !call.counters.watch.may_go_on() ||
+            !site.run(arguments.data(), call))
           has_failed = true;
       } while ((first += per_run) < end && !has_failed);
     } catch (...) {
@@ -75,9 +77,9 @@ bool spread(Call* call, std::int64_t task, const Slot* in, Slot* out) noexcept {
   Spread all{*call, call->tasks[task], in, total, per_run, divide_up(even_share, per_run) * per_run};
   all.run(0, 0);
   ++call->shared_launches;
-  parallel_for(divide_up(total, all.per_share), Spread::run_share, &all);
+  parallel_for(divide_up(total, all.per_share), Spread::run_share, &all, call->counters.watch);
   out->integer = all.has_failed ? 0 : 1;
-  return !call->fault;
+  return !call->fault && !call->counters.watch.has_stopped();
 }
 
 }  // namespace plait::runtime

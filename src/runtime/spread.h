@@ -22,7 +22,7 @@ class Borrowed {
 };
 
 /// Shares `in[1]` trips or rows of a task among the threads, at most `in[0]` to a run. Leaves in `out`
-/// whether all runs have ended well. False if the task cannot be compiled.
+/// whether all runs have ended well. False if the task cannot be compiled, or is interrupted.
 ///
 /// The first run has nothing to do, so a task whose checks are the same for all rows fails before it writes.
 ///

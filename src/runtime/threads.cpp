@@ -10,6 +10,7 @@
 #include <charconv>
 #include <chrono>
 #include <cstdlib>
+#include <span>
 #include <stdexcept>
 #include <string_view>
 #include <thread>
@@ -34,7 +35,9 @@ constexpr std::chrono::milliseconds kLongestBackOff{500};
 constexpr int kLoopsToForget = 32;
 /// OpenBLAS's workers spin for 2^28 cycles.
 constexpr std::chrono::milliseconds kRivalSpin{100};
-constexpr int kMostRivalThreads = 64;
+/// A caller that polls while it waits spins for this long, and then takes naps.
+constexpr std::chrono::milliseconds kLongestSpin{20};
+constexpr std::chrono::microseconds kNap{200};
 
 bool is_valid_count(int count) { return count >= 1 && count <= kMostThreads; }
 
@@ -75,17 +78,28 @@ int current_count() {
 struct Loop {
   Task task;
   void* context;
+  const Watch& watch;
   std::thread::id caller;
   alignas(64) Clock::time_point caller_idle_since;  ///< Off the cache line that the workers read.
+  std::atomic<int> threads_at_work = 0;
+  std::atomic<bool> caller_has_come = false;
 
   static void run_task(void* self, std::size_t index) {
     Loop& loop = *static_cast<Loop*>(self);
     loop.task(loop.context, static_cast<std::int64_t>(index));
     if (std::this_thread::get_id() == loop.caller) loop.caller_idle_since = Clock::now();
   }
+
+  void wait_and_poll() const {
+    const Watch own = watch.for_task();
+    while (threads_at_work > 0 && own.may_go_on()) {
+      Clock::now() - caller_idle_since < kLongestSpin ? std::this_thread::yield()
+                                                      : std::this_thread::sleep_for(kNap);
+    }
+  }
 };
 
-/// The tasks with which one of a rival's threads starts. It then helps with those of the others.
+/// The tasks with which one thread starts. It then helps with those of the others.
 struct alignas(64) Share {
   std::atomic<std::int64_t> next;
   std::int64_t end;
@@ -94,24 +108,36 @@ struct alignas(64) Share {
 
   static void work(void* own) {
     auto* share = static_cast<Share*>(own);
+    Loop& loop = *share->loop;
+    const bool is_caller = std::this_thread::get_id() == loop.caller;
+    if (is_caller) loop.caller_has_come = true;
+    ++loop.threads_at_work;
     do {
       for (std::int64_t index = share->next++; index < share->end; index = share->next++) {
-        Loop::run_task(share->loop, index);
+        Loop::run_task(&loop, index);
       }
       share = share->neighbour;
     } while (share != own);
+    --loop.threads_at_work;
+    if (is_caller) loop.wait_and_poll();
+  }
+
+  /// A worker must not steal the caller's turn, or that would wait in the pool, where it cannot poll.
+  static void work_in_pool(void* shares, std::size_t number) {
+    Share& share = static_cast<Share*>(shares)[number];
+    work(&share);
+    while (!share.loop->caller_has_come) std::this_thread::yield();
   }
 };
 
-void run_on(const RivalPool& rival, int threads, std::int64_t tasks, Loop& loop) {
-  std::array<Share, kMostRivalThreads> shares;
+void deal(std::span<Share> shares, std::int64_t tasks, Loop& loop) {
+  const auto threads = static_cast<int>(shares.size());
   for (int k = 0; k < threads; ++k) {
     shares[k].next.store(tasks * k / threads, std::memory_order_relaxed);
     shares[k].end = tasks * (k + 1) / threads;
     shares[k].loop = &loop;
     shares[k].neighbour = &shares[(k + 1) % threads];
   }
-  rival.run(threads, Share::work, shares.data(), sizeof(Share));
 }
 
 /// The one pool of the process. It serves one caller at a time, and nobody waits for it.
@@ -119,11 +145,11 @@ void run_on(const RivalPool& rival, int threads, std::int64_t tasks, Loop& loop)
 class Workers {
  public:
   /// False, with no task run, if the workers are not to be had.
-  bool try_run(int threads, std::int64_t tasks, Task task, void* context) {
+  bool try_run(int threads, std::int64_t tasks, Task task, void* context, const Watch& watch) {
     if (taken_.test_and_set(std::memory_order_acquire)) return false;
     if (pool_ == nullptr || threads != threads_) restart(threads);
     const bool available = pool_ != nullptr && Clock::now() >= back_off_until_;
-    if (available) run(tasks, task, context);
+    if (available) run(tasks, task, context, watch);
     taken_.clear(std::memory_order_release);
     return available;
   }
@@ -159,13 +185,18 @@ class Workers {
     back_off_until_ = {};
   }
 
-  void run(std::int64_t tasks, Task task, void* context) {
+  void run(std::int64_t tasks, Task task, void* context, const Watch& watch) {
     const Clock::time_point start = Clock::now();
-    Loop loop{task, context, std::this_thread::get_id(), start};
+    Loop loop{task, context, watch, std::this_thread::get_id(), start};
     const RivalPool* rival = start < rival_spins_until_.load() ? rival_.load() : nullptr;
-    if (rival != nullptr && threads_ <= std::min(rival->size(), kMostRivalThreads)) {
-      run_on(*rival, threads_, tasks, loop);
+    if (rival != nullptr && threads_ <= rival->size()) {
+      deal(std::span(shares_).first(threads_), tasks, loop);
+      rival->run(threads_, Share::work, shares_.data(), sizeof(Share));
       rival_spins_until_ = Clock::now() + kRivalSpin;
+    } else if (watch.interrupts != nullptr) {
+      deal(std::span(shares_).first(threads_), tasks, loop);
+      pthreadpool_parallelize_1d(pool_, Share::work_in_pool, shares_.data(), threads_, 0);
+      spinning_.store(true, std::memory_order_relaxed);
     } else {
       pthreadpool_parallelize_1d(pool_, Loop::run_task, &loop, tasks, 0);
       spinning_.store(true, std::memory_order_relaxed);
@@ -202,6 +233,7 @@ class Workers {
   Clock::time_point back_off_until_;
   int back_off_factor_ = kLeastBackOffFactor;
   std::int64_t smooth_loops_ = kLoopsToForget;  ///< Since the last stall.
+  std::array<Share, kMostThreads> shares_{};
 };
 
 constinit Workers workers;
@@ -223,9 +255,9 @@ void set_thread_count(int count) {
   chosen_count = count;
 }
 
-void parallel_for(std::int64_t tasks, Task task, void* context) noexcept {
+void parallel_for(std::int64_t tasks, Task task, void* context, const Watch& watch) noexcept {
   const int threads = current_count();
-  if (tasks > 1 && threads > 1 && workers.try_run(threads, tasks, task, context)) return;
+  if (tasks > 1 && threads > 1 && workers.try_run(threads, tasks, task, context, watch)) return;
   for (std::int64_t index = 0; index < tasks; ++index) task(context, index);
 }
 

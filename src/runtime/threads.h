@@ -3,6 +3,8 @@
 
 #include <cstdint>
 
+#include "runtime/interrupts.h"
+
 namespace plait::runtime {
 
 inline constexpr int kMostThreads = 1024;
@@ -22,8 +24,10 @@ void set_thread_count(int count);
 /// May be called from many threads at once, from a task, and after `fork`. The caller runs all tasks
 /// itself while the workers serve another loop, while other programs keep them off the CPUs, and
 /// where `thread_count` would throw.
-void parallel_for(std::int64_t tasks, void (*task)(void* context, std::int64_t index),
-                  void* context) noexcept;
+///
+/// While the caller waits for the tasks of others it polls `watch`, which matters if those may be endless.
+void parallel_for(std::int64_t tasks, void (*task)(void* context, std::int64_t index), void* context,
+                  const Watch& watch = {}) noexcept;
 
 /// Puts the workers to sleep until the next loop. Call it before anything else needs the CPUs, as on
 /// returning to Python: after a loop they spin for tens of milliseconds, waiting for another.

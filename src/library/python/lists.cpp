@@ -6,6 +6,7 @@
 #include "library/numpy/arrays.h"
 #include "library/numpy/indexing.h"
 #include "library/python/operators.h"
+#include "support/restore.h"
 
 namespace plait::library {
 namespace {
@@ -26,8 +27,23 @@ Object empty_list(Builder& b, std::string name) {
   return list;
 }
 
+/// While one of these lasts, a list is half-way through a change. The loops meanwhile are as if of a routine
+/// with no lines, by which an interrupt knows not to hand the list to the caller.
+class HalfWay {
+ public:
+  explicit HalfWay(Builder& b) : callers_(b.callers), location_(b.writer().location) {
+    const ir::Location line = std::exchange(b.writer().location, {});
+    if (line.code >= 0) b.callers.push_back(line);
+  }
+
+ private:
+  Restore<std::vector<ir::Location>> callers_;
+  Restore<ir::Location> location_;
+};
+
 /// Sets the length, and lets go of any items beyond it.
 void resize(Builder& b, const Object& list, Value length) {
+  const HalfWay changing(b);
   const Sequence dropped = count_to(b.known(max(length_of(b, list) - length, 0)));
   for_each_item(b, dropped, [&](const Object& k) { b.memory().erase(list, length + k.value()); });
   set_length(b, list, length);
@@ -106,6 +122,7 @@ Object get_items(Builder& b, const Arguments& args) {
 void splice(Builder& b, const Object& list, const Object& key, const Sequence& items) {
   const auto slice = resolve_slice(b, key, length_of(b, list));
   b.refuse_unless(eq(slice.step, 1), "a slice of a list is changed whose step is not 1");
+  const HalfWay changing(b);
   move_tail(b, list, slice.start + slice.count, slice.start + items.length);
   store_items(b, list, slice.start, items);
 }
@@ -274,6 +291,7 @@ Object list_from(Builder& b, const Sequence& items, std::string name) {
 }
 
 void replace_items(Builder& b, const Object& list, const Sequence& items) {
+  const HalfWay changing(b);
   store_items(b, list, b.integer(0), items);
   set_length(b, list, items.length);
 }

@@ -23,8 +23,9 @@ struct Kernel {
   std::vector<ir::Location> launched_from;
 };
 
-/// At most this many speculations, so that a version is named by the bits of one integer.
-inline constexpr std::size_t kMaxSpeculations = 64;
+/// At most this many speculations, so that a version is named by the bits of one integer, less one
+/// that is the runtime's.
+inline constexpr std::size_t kMaxSpeculations = 63;
 
 /// One version of a kernel, in machine form.
 struct KernelVersion {

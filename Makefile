@@ -3,6 +3,8 @@
 #   make demo      run a few programs plain and compiled
 #   make test      run all tests; ONLY="pattern" selects Python tests as pytest's -k does
 #   make test-pythons   test on each of Python 3.11 to 3.15 that is found, or on PYTHONS, with old and new NumPy and LLVM
+#   make test-asan   run the Python tests under ASan and UBSan; ONLY selects some
+#   make test-tsan   run the runtime's C++ tests under TSan
 #   make wheel     build a self-contained wheel into dist/
 #   make test-wheel   install that wheel outside the checkout, and test it there
 #   make test-pip  do the same with `pip install` of the last commit
@@ -37,7 +39,7 @@ llvm_tool = $(or $(firstword $(foreach suffix,-22 -21 -20 -19,$(shell command -v
 
 .PHONY: build setup demo test test-cpp test-python test-pythons bench bench-page docs lint lint-cpp lint-python format clean
 .PHONY: wheel test-wheel test-pip
-.PHONY: fuzz fuzz-spirv
+.PHONY: fuzz fuzz-spirv test-asan test-tsan
 .NOTPARALLEL:
 
 build: $(BUILD)/build.ninja
@@ -56,6 +58,14 @@ test-cpp: $(BUILD)/build.ninja
 
 test-python: build
 	$(BIN)/python -m pytest $(if $(ONLY),-k "$(ONLY)")
+
+sanitize = BUILD=$(BUILD) JOBS=$(JOBS) CLANG=$(call llvm_tool,clang++) scripts/sanitize.sh
+
+test-asan: $(BUILD)/fuzz.ready
+	$(sanitize) address $(if $(ONLY),-k "$(ONLY)")
+
+test-tsan: $(BUILD)/fuzz.ready
+	$(sanitize) thread
 
 test-pythons: $(BUILD)/develop.ready
 	BUILD=$(BUILD) JOBS=$(JOBS) scripts/test_pythons.sh $(ONLY)
@@ -113,7 +123,7 @@ format: $(BUILD)/lint.ready
 	$(BIN)/ruff format
 
 clean:
-	rm -rf $(BUILD) $(BUILD)-3.* $(BUILD)-wheel dist python/plait/_core.*.so
+	rm -rf $(BUILD) $(BUILD)-3.* $(BUILD)-wheel $(BUILD)-asan $(BUILD)-tsan dist python/plait/_core.*.so
 
 # From here on Ninja runs CMake again whenever that is needed.
 $(BUILD)/build.ninja: | $(BUILD)/develop.ready

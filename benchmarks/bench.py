@@ -21,7 +21,7 @@ GROUPS = f"{'':21}{'time (ms)':>27}{'Plait speed-up over':>29}{'compile (s)':>16
 ROW = "{:21}{:>9}{:>9}{:>9}{:>11}{:>9}{:>9}{:>9}{:>7}{:>10}{:>7}{:>7}  {}"
 EVERYONE = ("NumPy", "Plait", "port")
 COLUMNS = ("workload", *EVERYONE, "NumPy", "port", "Numba", "Plait", "port", *EVERYONE)
-REPORTS = ("first_calls", "overheads", "one_liners", "scaling")
+REPORTS = ("first_calls", "overheads", "interrupts", "one_liners", "scaling")
 
 
 def row(result: Result) -> str:

@@ -10,7 +10,7 @@ target_compile_options(_core PRIVATE -fno-threadsafe-statics)
 
 if(SKBUILD)
   install(TARGETS _core LIBRARY DESTINATION plait)
-else()
+elseif(NOT CMAKE_LIBRARY_OUTPUT_DIRECTORY)
   # Beside the Python files, so that the checkout can be imported as it stands.
   set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_SOURCE_DIR}/python/plait")
 endif()

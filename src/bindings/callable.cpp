@@ -7,6 +7,7 @@
 
 #include "bindings/devices.h"
 #include "bindings/dispatcher.h"
+#include "bindings/gil.h"
 #include "bindings/profile.h"
 
 namespace plait::bindings {
@@ -36,9 +37,10 @@ PyObject* call(PyObject* self, PyObject* const* arguments, std::size_t count, Py
   try {
     Callable& callable = *self_of(self).callable;
     const std::size_t positional = PyVectorcall_NARGS(count);
-    nb::object result = IsProfiled
-                            ? profile::call(callable, function_of(self), arguments, positional, keywords)
-                            : callable.call(arguments, positional, keywords);
+    nb::object result = surviving_exit([&] {
+      return IsProfiled ? profile::call(callable, function_of(self), arguments, positional, keywords)
+                        : callable.call(arguments, positional, keywords);
+    });
     return result.release().ptr();
   } catch (nb::python_error& error) {
     error.restore();

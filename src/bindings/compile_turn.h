@@ -1,11 +1,12 @@
 #pragma once
 
-#include <nanobind/nanobind.h>
 #include <unistd.h>
 
 #include <future>
 #include <memory>
 #include <thread>
+
+#include "bindings/gil.h"
 
 namespace plait::bindings {
 
@@ -21,7 +22,8 @@ class CompileTurn {
     std::shared_future<void> ended;
     if (const auto held = turn.lock(); held && held->is_of_other_thread()) ended = held->ended_;
     if (!ended.valid()) return false;
-    const nanobind::gil_scoped_release others_may_run;
+    Gil gil;
+    gil.release();
     return ended.wait_for(std::chrono::seconds(5)) == std::future_status::ready;
   }
 

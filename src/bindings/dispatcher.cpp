@@ -14,6 +14,7 @@
 #include "library/numpy/ufunc_table.h"
 #include "library/routine.h"
 #include "runtime/blas.h"
+#include "runtime/compiling.h"
 #include "runtime/threads.h"
 
 namespace plait::bindings {
@@ -44,6 +45,7 @@ void bind_dispatcher(nb::module_& module) {
   runtime::find_blas(
       nb::cast<std::string>(nb::module_::import_("numpy._core._multiarray_umath").attr("__file__")).c_str());
   make_callable_types();
+  Py_AtExit(runtime::retire_compiler);
 
   module.def("make_dispatcher", make_dispatcher, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
              nb::arg());

@@ -2,6 +2,7 @@
 
 #include "bindings/binding.h"
 #include "bindings/classes.h"
+#include "bindings/gil.h"
 #include "bindings/trace.h"
 
 namespace plait::bindings {
@@ -49,7 +50,7 @@ class Site : public Callable {
 
 /// Calls what is left of a function around its breaks.
 nb::object call_residual(nb::handle residual, std::span<PyObject* const> arguments) {
-  PyObject* result = PyObject_Vectorcall(residual.ptr(), arguments.data(), arguments.size(), nullptr);
+  PyObject* result = call_python(residual.ptr(), arguments.data(), arguments.size());
   if (result != nullptr) return nb::steal(result);
   const nb::python_error error;
   const nb::object exception = nb::borrow(error.value());
@@ -78,7 +79,7 @@ nb::object FunctionCall::call(PyObject* const* arguments, std::size_t positional
   if (const nb::object residual = bind_plan(plan, function); residual.is_valid()) {
     return call_residual(residual, binding.values());
   }
-  return checked(PyObject_Vectorcall(function, arguments, positional, keywords));
+  return checked(call_python(function, arguments, positional, keywords));
 }
 
 int FunctionCall::traverse(visitproc visit, void* arg) const {

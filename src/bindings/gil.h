@@ -23,6 +23,12 @@ decltype(auto) surviving_exit(const Action& action) {
   }
 }
 
+/// `PyObject_Vectorcall`, for code that may run for long. At exit no destructor is then run without the GIL.
+inline PyObject* call_python(PyObject* function, PyObject* const* arguments = nullptr,
+                             std::size_t positional = 0, PyObject* keywords = nullptr) {
+  return surviving_exit([&] { return PyObject_Vectorcall(function, arguments, positional, keywords); });
+}
+
 /// The GIL, which the thread holds when it makes this, and holds again when this is gone.
 class Gil {
  public:

@@ -9,6 +9,8 @@
 #include "bindings/results.h"
 #include "bindings/signals.h"
 #include "bindings/trace.h"
+#include "frontend/limits.h"
+#include "runtime/compiling.h"
 #include "runtime/stack.h"
 #include "runtime/threads.h"
 #include "support/restore.h"
@@ -60,6 +62,26 @@ int calls_left() {
 #else
   return PyThreadState_Get()->recursion_remaining;
 #endif
+}
+
+/// As `runtime::with_ample_stack`, for work that needs the GIL.
+void with_stack_to_compile(const std::function<void()>& work) {
+  if (runtime::has_ample_stack()) return work();
+  Gil gil;
+  gil.release();
+  runtime::with_ample_stack([&] {
+    surviving_exit([&] {
+      const nb::gil_scoped_acquire held;
+      surviving_exit(work);
+    });
+  });
+}
+
+/// Cutting up such a function would take as long as compiling it.
+bool is_too_large(PythonCodes& codes, nb::handle function) try {
+  return frontend::excess_of(codes.definition(codes.add(function)).syntax).has_value();
+} catch (const syntax::NoDefinition&) {
+  return false;
 }
 
 /// The lines that led to an exit or a library call, with those of the procedures that it has left.
@@ -161,7 +183,8 @@ Version* Jitted::add_version(PyObject* function, std::span<PyObject* const> argu
   runtime::thread_count();  // Raises here if the environment sets it badly.
   const auto turn = std::make_shared<CompileTurn>();
   turn_ = turn;
-  auto compiled = std::make_shared<Version>(function, arguments, inputs, options_);
+  std::shared_ptr<Version> compiled;
+  with_stack_to_compile([&] { compiled = std::make_shared<Version>(function, arguments, inputs, options_); });
   Version* version = versions_.emplace_back(std::move(compiled)).get();
   if (!version->failure.is_valid()) owner_.settled(version->executable != nullptr);
   if (Trace::current() != nullptr) Trace::current()->note_version(*version);
@@ -178,7 +201,12 @@ Jitted::Outcome Jitted::decline(Version& version, const Inputs& inputs, std::siz
   }
   if (!version.plan.is_valid() || (version.plan.is_none() && Trace::is_explaining())) {
     const Trace::Timed timed(Activity::Compiling);
-    version.plan = owner_.split(inputs.function(0), version.failure, version.culprit, glance);
+    if (version.culprit || !is_too_large(version.codes, inputs.function(0))) {
+      version.plan = owner_.split(inputs.function(0), version.failure, version.culprit, glance);
+    } else {
+      owner_.declined(version.failure);
+      version.plan = nb::none();
+    }
   }
   const nb::object plan = version.plan.is_none() ? nb::object() : version.plan;
   return inputs.has_big_int() ? Outcome{.plan = plan} : take_shortcut(glance, plan);

@@ -10,6 +10,7 @@
 #include <unordered_map>
 
 #include "bindings/boxing.h"
+#include "bindings/gil.h"
 #include "bindings/library_results.h"
 #include "runtime/blas.h"
 #include "runtime/threads.h"
@@ -60,8 +61,8 @@ nb::object invoke(const graph::LibraryCall& call, nb::handle arguments) {
     PyTuple_SET_ITEM(keywords.ptr(), k,
                      checked(PyUnicode_InternFromString(call.keywords[k].c_str())).release().ptr());
   }
-  return checked(PyObject_Vectorcall(routine_named(call.name).ptr(), PySequence_Fast_ITEMS(arguments.ptr()),
-                                     call.arguments.items.size() - call.keywords.size(), keywords.ptr()));
+  return checked(call_python(routine_named(call.name).ptr(), PySequence_Fast_ITEMS(arguments.ptr()),
+                             call.arguments.items.size() - call.keywords.size(), keywords.ptr()));
 }
 
 /// The sample is for the first argument that has arrays.

@@ -8,6 +8,7 @@
 #include <array>
 
 #include "bindings/function_call.h"
+#include "bindings/gil.h"
 #include "bindings/trace.h"
 
 namespace plait::bindings {
@@ -77,7 +78,7 @@ class RegionCall : public Callable {
     if (!result.is_valid()) {
       const Trace::Timed timed(Activity::Interpreting);
       const nb::object parts = bind_plan(plan, closure);
-      return parts.is_valid() ? checked(PyObject_CallNoArgs(parts.ptr())) : nb::bool_(true);
+      return parts.is_valid() ? checked(call_python(parts.ptr())) : nb::bool_(true);
     }
     if (PyTuple_GET_ITEM(result.ptr(), 0) != nullptr) return std::move(result);
     store(std::move(result), cells);

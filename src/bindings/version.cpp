@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "bindings/gil.h"
 #include "bindings/python_host.h"
 #include "driver/pipeline.h"
+#include "runtime/compiling.h"
 
 namespace plait::bindings {
 namespace {
@@ -77,17 +79,21 @@ void Version::compile(graph::Program program, const Inputs& inputs, const Option
   library_calls = std::move(program.library_calls);
   cache = options.uses_cache ? driver::open_cache(nb::str(ask("VERSIONS")).c_str())
                              : std::make_shared<cache::Cache>();
-  const nb::gil_scoped_release others_may_run;
-  if (!options.device) {
-    executable = driver::compile_for_cpu(std::move(program.function), exits, restarts, remarks, cache, Log());
-    return;
-  }
-  vulkan::Device& device = vulkan::Device::open(*options.device >= 0 ? options.device : std::nullopt);
-  shaders::Offloaded offloaded =
-      driver::offload(program.function, device.description().target, exits, restarts, remarks, Log());
-  declined_jobs = std::move(offloaded.declined);
-  if (!offloaded.jobs.empty()) jobs = std::make_unique<vulkan::Program>(device, std::move(offloaded.jobs));
-  executable = driver::compile_host(std::move(program.function), cache, Log());
+  Gil gil;
+  gil.release();
+  runtime::run_compiler([&] {
+    if (!options.device) {
+      executable =
+          driver::compile_for_cpu(std::move(program.function), exits, restarts, remarks, cache, Log());
+      return;
+    }
+    vulkan::Device& device = vulkan::Device::open(*options.device >= 0 ? options.device : std::nullopt);
+    shaders::Offloaded offloaded =
+        driver::offload(program.function, device.description().target, exits, restarts, remarks, Log());
+    declined_jobs = std::move(offloaded.declined);
+    if (!offloaded.jobs.empty()) jobs = std::make_unique<vulkan::Program>(device, std::move(offloaded.jobs));
+    executable = driver::compile_host(std::move(program.function), cache, Log());
+  });
 }
 
 nb::object Version::failure_along(std::span<const ir::Location> traceback, const std::string& reason) const {

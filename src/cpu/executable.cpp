@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "loops/tasks/task.h"
+#include "runtime/compiling.h"
 #include "runtime/spread.h"
 
 namespace plait::cpu {
@@ -33,7 +34,8 @@ Executable::Executable(const EntryImage& entry, std::vector<Kernel> kernels, std
       kernels_(std::move(kernels)),
       sites_(kernels_.size()),
       tasks_(std::move(tasks)),
-      compiled_tasks_(tasks_.size()) {
+      compiled_tasks_(tasks_.size()),
+      is_task_settled_(tasks_.size()) {
   for (std::size_t task = 0; task < tasks_.size(); ++task) {
     const auto run = [this, task](const runtime::Slot* in, runtime::Call& call) {
       return run_task(task, in, call);
@@ -41,7 +43,11 @@ Executable::Executable(const EntryImage& entry, std::vector<Kernel> kernels, std
     task_sites_.push_back({tasks_[task].facts.slots, run});
   }
   for (std::size_t kernel = 0; kernel < sites_.size(); ++kernel) {
-    sites_[kernel].compile = [this, kernel](std::uint64_t speculated) { return compile(kernel, speculated); };
+    sites_[kernel].compile = [this, kernel](std::uint64_t speculated) {
+      const runtime::KernelVersion* version = nullptr;
+      runtime::run_compiler([&] { version = compile(kernel, speculated); });
+      return version;
+    };
   }
 }
 
@@ -74,7 +80,8 @@ const runtime::KernelVersion* Executable::add_version(std::size_t kernel, Varian
 }
 
 bool Executable::run_task(std::size_t task, const runtime::Slot* in, runtime::Call& call) {
-  Executable* compiled = compile_task(task);
+  if (!is_task_settled_[task]) runtime::run_compiler([&] { compile_task(task); });
+  Executable* compiled = compiled_tasks_[task].get();
   if (compiled == nullptr) return false;
   const TaskFacts& facts = tasks_[task].facts;
   const runtime::Borrowed arguments({in, static_cast<std::size_t>(facts.slots)}, facts.owners);
@@ -87,7 +94,7 @@ bool Executable::run_task(std::size_t task, const runtime::Slot* in, runtime::Ca
   return status == static_cast<int>(loops::Task::kCompleted);
 }
 
-Executable* Executable::compile_task(std::size_t task) {
+void Executable::compile_task(std::size_t task) {
   const std::scoped_lock lock(mutex_);
   try {
     if (const auto compile = std::exchange(tasks_[task].compile, nullptr)) {
@@ -97,7 +104,7 @@ Executable* Executable::compile_task(std::size_t task) {
   } catch (const std::logic_error& fault) {
     note_fault(fault.what());
   }
-  return compiled_tasks_[task].get();
+  is_task_settled_[task] = true;
 }
 
 void Executable::note_fault(std::string fault) {

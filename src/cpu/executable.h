@@ -74,8 +74,8 @@ class Executable {
 
   const runtime::KernelVersion* add_version(std::size_t kernel, Variant variant);
   bool run_task(std::size_t task, const runtime::Slot* in, runtime::Call& call);
-  /// Null if it cannot be compiled.
-  Executable* compile_task(std::size_t task);
+  /// Leaves it null if it cannot be compiled.
+  void compile_task(std::size_t task);
   void note_fault(std::string fault);
 
   Log log_;
@@ -95,6 +95,8 @@ class Executable {
   std::string fault_;
   std::chrono::nanoseconds late_compile_time_{};
   std::vector<std::unique_ptr<Executable>> compiled_tasks_;  ///< Null until first run.
+  /// Whether that is final. A run then takes no lock, which a forked child might find held.
+  std::vector<std::atomic<bool>> is_task_settled_;
 };
 
 }  // namespace plait::cpu

@@ -1,1 +1,1 @@
-plait_stage(frontend USES calls graph library syntax)
+plait_stage(frontend USES calls graph library runtime syntax)

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "frontend/frame.h"
+#include "frontend/limits.h"
 #include "library/convert.h"
 #include "library/python/dicts.h"
 #include "library/python/lists.h"
@@ -25,6 +26,7 @@ Object big_literal(ir::Pool& pool, const syntax::BigInt& literal) {
 }  // namespace
 
 Object Frame::evaluate(ExprId id) {
+  require_stack();
   const syntax::Expr& expr = tree_[id];
   const Overloaded visitor{
       [&](const syntax::Name& name) { return read(name.id); },

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "frontend/frame.h"
+#include "frontend/limits.h"
 #include "graph/memory.h"
 
 namespace plait::frontend {
@@ -130,6 +131,8 @@ const Code& Translation::code(int number) {
   try {
     const syntax::Definition& definition = codes.definition(number);
     if (definition.syntax.def().is_async) refuse(definition.name, "() is a coroutine, which is not compiled");
+    if (const auto excess = excess_of(definition.syntax))
+      refuse(definition.name, "() is too large: ", *excess);
     const auto& [tree, root] = definition.syntax;
     const syntax::NameSet locals = local_variables(tree, root);
     return codes_
@@ -143,6 +146,7 @@ const Code& Translation::code(int number) {
 }
 
 void Translation::count_statement() {
+  require_stack();
   lines_.emplace(b_.writer().location.code, b_.writer().location.line);
   if (++statements_ > kMaxStatements) refuse("the function is too large once its calls are inlined");
 }

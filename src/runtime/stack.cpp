@@ -26,4 +26,9 @@ std::uintptr_t stack_limit() {
   return limit;
 }
 
+std::size_t stack_left() {
+  const auto here = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
+  return here - std::min(here, stack_limit());
+}
+
 }  // namespace plait::runtime

@@ -2,7 +2,6 @@
 
 #include <pthread.h>
 #include <pthreadpool.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <array>
@@ -10,12 +9,15 @@
 #include <charconv>
 #include <chrono>
 #include <cstdlib>
+#include <mutex>
 #include <span>
 #include <stdexcept>
 #include <string_view>
 #include <thread>
 #include <utility>
+#include <vector>
 
+#include "runtime/cpus.h"
 #include "support/text.h"
 
 namespace plait::runtime {
@@ -41,30 +43,29 @@ constexpr std::chrono::microseconds kNap{200};
 
 bool is_valid_count(int count) { return count >= 1 && count <= kMostThreads; }
 
-std::string_view count_in_environment() {
-  const char* text = std::getenv("PLAIT_NUM_THREADS");
+std::string_view variable(const char* name) {
+  const char* text = std::getenv(name);
   return text != nullptr ? text : "";
 }
 
-int usable_cpus() {
-  cpu_set_t cpus;
-  const int count = sched_getaffinity(0, sizeof cpus, &cpus) == 0
-                        ? CPU_COUNT(&cpus)
-                        : static_cast<int>(std::thread::hardware_concurrency());
-  return std::clamp(count, 1, kMostThreads);
-}
-
-/// Zero if the environment holds no valid count.
-int default_count() {
-  const std::string_view text = count_in_environment();
-  if (text.empty()) return usable_cpus();
+/// Zero unless it is a valid one.
+int count_in(std::string_view text) {
   int count = 0;
   const char* end = std::from_chars(text.data(), text.data() + text.size(), count).ptr;
   return end == text.data() + text.size() && is_valid_count(count) ? count : 0;
 }
 
+/// Zero if our own variable holds no valid count. OpenMP's is a list, and not ours to complain about.
+int default_count() {
+  if (const std::string_view own = variable("PLAIT_NUM_THREADS"); !own.empty()) return count_in(own);
+  const std::string_view levels = variable("OMP_NUM_THREADS");
+  if (const int count = count_in(levels.substr(0, levels.find(',')))) return count;
+  return std::min(usable_cpus(), kMostThreads);
+}
+
 /// Zero until it is set or first needed.
 std::atomic<int> chosen_count = 0;
+std::atomic<bool> count_was_set = false;
 
 /// Zero if none was set and the environment holds no valid one.
 int current_count() {
@@ -72,6 +73,19 @@ int current_count() {
   if (count != 0) return count;
   chosen_count.compare_exchange_strong(count, default_count());
   return chosen_count;
+}
+
+/// The pool would wait for ever for a worker that the system has refused to start.
+bool can_start(int workers) {
+  std::mutex held;
+  std::vector<std::jthread> trials;
+  const std::scoped_lock until_all_have_started(held);
+  try {
+    while (std::ssize(trials) < workers) trials.emplace_back([&] { const std::scoped_lock lock(held); });
+    return true;
+  } catch (const std::exception&) {
+    return false;
+  }
 }
 
 /// One parallel loop, which notes when its caller ran out of tasks.
@@ -147,7 +161,7 @@ class Workers {
   /// False, with no task run, if the workers are not to be had.
   bool try_run(int threads, std::int64_t tasks, Task task, void* context, const Watch& watch) {
     if (taken_.test_and_set(std::memory_order_acquire)) return false;
-    if (pool_ == nullptr || threads != threads_) restart(threads);
+    if (threads != threads_) restart(threads);
     const bool available = pool_ != nullptr && Clock::now() >= back_off_until_;
     if (available) run(tasks, task, context, watch);
     taken_.clear(std::memory_order_release);
@@ -172,6 +186,7 @@ class Workers {
   /// For the child of a `fork`, where the pool's threads do not exist and its locks may be held.
   void abandon() {
     pool_ = nullptr;
+    threads_ = 0;
     spinning_ = false;
     rival_ = nullptr;
     taken_.clear();
@@ -180,7 +195,8 @@ class Workers {
  private:
   void restart(int threads) {
     pthreadpool_destroy(pool_);
-    pool_ = pthreadpool_create(threads);
+    pool_ = can_start(threads - 1) ? pthreadpool_create(threads) : nullptr;
+    spinning_ = false;
     threads_ = threads;
     back_off_until_ = {};
   }
@@ -237,14 +253,17 @@ class Workers {
 };
 
 constinit Workers workers;
-[[maybe_unused]] const int kForkHandler = pthread_atfork(nullptr, nullptr, [] { workers.abandon(); });
+[[maybe_unused]] const int kForkHandler = pthread_atfork(nullptr, nullptr, [] {
+  workers.abandon();
+  if (!count_was_set) chosen_count = 0;
+});
 
 }  // namespace
 
 int thread_count() {
   if (const int count = current_count()) return count;
   throw std::invalid_argument(cat("PLAIT_NUM_THREADS must be a whole number from 1 to ", kMostThreads,
-                                  ", not '", count_in_environment(), "'"));
+                                  ", not '", variable("PLAIT_NUM_THREADS"), "'"));
 }
 
 void set_thread_count(int count) {
@@ -253,6 +272,7 @@ void set_thread_count(int count) {
         cat("the number of threads must be from 1 to ", kMostThreads, ", not ", count));
   }
   chosen_count = count;
+  count_was_set = true;
 }
 
 void parallel_for(std::int64_t tasks, Task task, void* context, const Watch& watch) noexcept {

@@ -10,9 +10,9 @@ namespace plait::runtime {
 inline constexpr int kMostThreads = 1024;
 
 /// How many threads share a parallel loop, the caller included: the count last set, or else
-/// `PLAIT_NUM_THREADS`, or else the number of CPUs on which the process may run.
+/// `PLAIT_NUM_THREADS`, or else `OMP_NUM_THREADS`, or else `usable_cpus`.
 ///
-/// Throws `std::invalid_argument` if the variable is needed and holds no valid count.
+/// Throws `std::invalid_argument` if our own variable is needed and holds no valid count.
 int thread_count();
 
 /// Throws `std::invalid_argument` unless `count` is from 1 to `kMostThreads`.

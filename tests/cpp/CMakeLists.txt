@@ -1,19 +1,21 @@
 find_package(GTest QUIET)
 plait_require("${GTest_FOUND}" GoogleTest libgtest-dev)
 
+# Apart, so that `make test-tsan` need not build the compiler.
+add_library(plait_runtime_cases OBJECT blas_test.cpp buffers_test.cpp process_test.cpp threads_test.cpp undo_log_test.cpp)
+target_link_libraries(plait_runtime_cases PUBLIC plait_runtime GTest::gtest_main ${CMAKE_DL_LIBS})
+add_executable(plait_runtime_tests EXCLUDE_FROM_ALL)
+target_link_libraries(plait_runtime_tests PRIVATE plait_runtime_cases)
+
 add_executable(plait_tests
-  blas_test.cpp
-  buffers_test.cpp
   cache_test.cpp
   executable_test.cpp
   ir_test.cpp
   shader_mathematics_test.cpp
   spirv_test.cpp
-  threads_test.cpp
-  undo_log_test.cpp
   vulkan_test.cpp
 )
-target_link_libraries(plait_tests PRIVATE plait_cache plait_cpu plait_ir plait_runtime plait_shaders plait_spirv GTest::gtest_main ${CMAKE_DL_LIBS})
+target_link_libraries(plait_tests PRIVATE plait_cache plait_cpu plait_ir plait_runtime_cases plait_shaders plait_spirv)
 
 # NumPy's wheels carry their BLAS beside the package. Its tests are skipped under any other NumPy.
 file(GLOB numpy_blas "${Python_SITEARCH}/numpy.libs/libscipy_openblas*.so")

@@ -8,13 +8,15 @@ from collections.abc import Callable
 from types import FunctionType, MethodType
 from typing import Any, TypeVar, cast, overload
 
-from plait import _autoreload, _core
+from plait import _autoreload, _core, _forking
 from plait._breaks.family import Entry, Family
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # The attribute in which a jitted function has the keywords of `compile_lazily`, for pickling.
 OPTIONS = "_plait_options"
+
+_forking.guard_forks()
 
 
 def _device_number(device: object) -> int | None:

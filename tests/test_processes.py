@@ -167,7 +167,7 @@ def test_running_out_of_memory_is_an_error_that_passes(run):
         def result(n): return np.ones(n)
         def temporary(n): return np.cumsum(np.ones(n))[::2].sum()
         def library(n): return np.sort(np.ones(n))
-        def growing(n): return len([i for i in range(n)])
+        def growing(n): return [i for i in range(n)][n // 2]
         def returned(n): return [0.5 * i for i in range(min(n, 1_500_000))]
         def in_a_task(n):
             out = np.zeros(8)
@@ -184,6 +184,8 @@ def test_running_out_of_memory_is_an_error_that_passes(run):
                 function(10**9)
             except MemoryError:
                 print(np.array_equal(function(100), function.__wrapped__(100)))
+            else:
+                print(function.__name__)
         plait.set_num_threads(500)  # There is no room for their stacks.
         print(jitted(x))
         """

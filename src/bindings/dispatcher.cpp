@@ -46,6 +46,7 @@ void bind_dispatcher(nb::module_& module) {
       nb::cast<std::string>(nb::module_::import_("numpy._core._multiarray_umath").attr("__file__")).c_str());
   make_callable_types();
   Py_AtExit(runtime::retire_compiler);
+  nb::set_leak_warnings(false);  // What a daemon thread holds at exit is never freed.
 
   module.def("make_dispatcher", make_dispatcher, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
              nb::arg());

@@ -254,7 +254,7 @@ print(compile_some() - before[1], in_use() - before[0], code_bytes() - before[1]
 
 
 TOO_MUCH = {
-    "more than 20000 statements and expressions": "def f(x):\n" + " x = x * 0.5 + 1\n" * 3000 + " return x",
+    "more than 50000 statements and expressions": "def f(x):\n" + " x = x * 0.5 + 1\n" * 7500 + " return x",
     "nested more than 1000 deep": "def f(x): return " + " + ".join(["x"] * 1100),
 }
 

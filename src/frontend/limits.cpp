@@ -11,7 +11,7 @@
 namespace plait::frontend {
 namespace {
 
-constexpr int kMaxNodes = 20'000;
+constexpr int kMaxNodes = 50'000;
 constexpr int kMaxNesting = 1'000;
 
 }  // namespace

@@ -55,6 +55,7 @@ void Session::call(int routine, const Slot* in, Slot* out) {
   }
   if (routine == shaders::kClaim) return residency_.claim_for_host(owner_at(in, 0), in[2].integer != 0);
   const std::size_t number = routine - shaders::kFirstJob;
+  pace_.before_job(stream_);
   const Obstacle obstacle = run(number, in);
   obstacle == Obstacle::None ? void(outcomes_[number].has_run = true)
                              : void(outcomes_[number].obstacle = obstacle);

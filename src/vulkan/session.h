@@ -7,6 +7,7 @@
 
 #include "runtime/call.h"
 #include "shaders/job.h"
+#include "vulkan/pace.h"
 #include "vulkan/residency.h"
 
 namespace plait::vulkan {
@@ -63,6 +64,7 @@ class Session {
   const shaders::Target& target_;
   runtime::Heap& heap_;
   Stream stream_;
+  Pace pace_;
   Residency residency_;
   std::vector<Record::OfJob> outcomes_;
 };

@@ -204,6 +204,10 @@ void Stream::dispatch(const Dispatch& dispatch) {
   });
 }
 
+void Stream::catch_up() {
+  state_->checked([&] { state_->recorder.wait_for(state_->recorder.submit()); });
+}
+
 void Stream::finish() {
   state_->checked([&] { state_->finish(); });
 }

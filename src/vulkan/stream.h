@@ -67,6 +67,8 @@ class Stream {
   void dispatch(const Dispatch& dispatch);
   /// Waits for the commands so far.
   void finish();
+  /// The same, when nothing of theirs is needed, so it does not count as a wait.
+  void catch_up();
 
   [[nodiscard]] const Counts& counts() const;
 

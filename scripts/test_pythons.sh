@@ -4,7 +4,7 @@
 #     PYTHONS="/opt/a/bin/python /opt/b/bin/python" scripts/test_pythons.sh [VERSION...]
 #
 # Without PYTHONS it looks on the PATH and in pyenv. Each row gets an environment and a build of its own in
-# build-VERSION/. Only src/bindings sees Python and only src/cpu sees LLVM, so ccache supplies the rest.
+# build-VERSION/. Few stages see Python or LLVM, so ccache supplies most objects.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 

@@ -17,6 +17,8 @@ SPECS = list(all_specs())
 
 @pytest.mark.parametrize("spec", [pytest.param(spec, id=f"{family}: {spec.label}") for family, spec in SPECS])
 def test_agrees_with_numpy(spec):
+    if np.lib.NumpyVersion(np.__version__) < f"{spec.least_numpy}.0":
+        pytest.skip(f"it came with NumPy {spec.least_numpy}")
     hold_against_numpy(spec)
 
 

@@ -1,6 +1,7 @@
 """NumPy's elementwise functions, held against NumPy."""
 
 import math
+import warnings
 
 import numpy as np
 import pytest
@@ -24,6 +25,7 @@ UFUNCS = sorted(
     {u for u in vars(np).values() if isinstance(u, np.ufunc) and u.signature is None and u is not np.isnat},
     key=lambda u: u.__name__,
 )
+NUMPY = np.lib.NumpyVersion(np.__version__)
 
 
 def names_with_loop(dtype, arity):
@@ -119,6 +121,17 @@ def test_a_scalar_exponent_of_one_half_is_a_square_root_only_for_arrays():
         check(function, a, p, exact=True)
 
 
+@pytest.mark.parametrize("dtype", ["int8", "float32"])
+def test_the_dtype_of_a_power_with_a_wider_scalar(dtype):
+    def power(a, p):
+        return a**p
+
+    a, jitted = np.arange(5).astype(dtype), plait.jit(power)
+    for p in (np.int64(2), np.int64(3), np.float32(2), np.float64(2), np.float64(3)):
+        with warnings.catch_warnings(action="ignore", category=plait.FallbackWarning):
+            np.testing.assert_allclose(jitted(a, p), a**p, rtol=1e-6, strict=True)
+
+
 @pytest.mark.parametrize("dtype", ["int8", "int64", "uint32"])
 def test_integer_powers_wrap(dtype):
     a, b = operands(dtype, 2)
@@ -146,6 +159,9 @@ def test_power_operator_takes_shortcuts():
 def test_complex_ufuncs(dtype, arity):
     names = names_with_loop(dtype, arity)
     args = operands(dtype, arity)
+    if NUMPY < "2.3.0" and arity == 1:
+        # Those wheels have inverse functions of their own, which depart from glibc's where a part is NaN.
+        args = [arg[~np.isnan(arg)] for arg in args]
     if arity == 2:
         # A power is the exponential of a product, which magnifies the rounding of a logarithm in any library.
         names = [name for name in names if "power" not in name]
@@ -290,7 +306,9 @@ def test_where():
 
 
 def test_clip():
-    expressions = ["np.clip(a, x, y)", "a.clip(x)", "np.clip(a, max=y)", "np.clip(a, None, None)"]
+    expressions = ["np.clip(a, x, y)", "a.clip(x)", "a.clip(max=y)"]
+    if NUMPY >= "2.1.0":
+        expressions += ["np.clip(a, max=y)", "np.clip(a, None, None)"]
     function = returning(expressions, "a, x, y")
     floats, small = specials("float32"), specials("uint8")
     check_each(

@@ -35,6 +35,8 @@ def _homes(routine: Any) -> tuple[str, ...]:
     if isinstance(routine, np.ufunc):
         return "numpy", "scipy.special"
     module = routine.__module__
+    if str(module).startswith("numpy.random."):  # Before NumPy 2.2.
+        return ("numpy.random",)
     return (module.partition("._")[0] if str(module).startswith("scipy.") else module,)
 
 

@@ -45,6 +45,7 @@ class Spec:
         self.refusals = []
         self.names = {}
         self.compares_order = True
+        self.least_numpy = "2.0"
         self.label = code if isinstance(code, str) else _source_of(code)
 
     def within(self, bound):
@@ -68,6 +69,11 @@ class Spec:
     def in_any_order(self):
         """For a result whose memory order docs/differences.md leaves open."""
         self.compares_order = False
+        return self
+
+    def since(self, version):
+        """For a routine or an argument that came with this version of NumPy."""
+        self.least_numpy = version
         return self
 
     def seeing(self, **names):

@@ -46,7 +46,7 @@ def between(low, high):
         if dtype.kind in "fc":
             return _from_parts(lambda: random.uniform(low, high, shape), dtype)
         least, most = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
-        ends = np.clip([math.ceil(low), math.floor(high)], least, most)
+        ends = (min(max(end, least), most) for end in (math.ceil(low), math.floor(high)))
         return np.asarray(random.integers(*ends, shape, endpoint=True)).astype(dtype)
 
     return values

@@ -58,10 +58,11 @@ Object where(Builder& b, const Arguments& arguments) {
       });
 }
 
-/// A bound of `clip` in the dtype of the result. A Python int beyond every value of `clipped` is no bound.
+/// A bound of `clip` in the dtype of the result. From NumPy 2.1, a Python int beyond every value of `clipped`
+/// is no bound.
 Object clip_bound(Builder& b, const Object& bound, bool is_upper, DType clipped, DType dtype) {
   if (bound.is_numpy()) return bound;
-  if (!is_integer(clipped) || !is_integer(bound.dtype())) {
+  if (!is_integer(clipped) || !is_integer(bound.dtype()) || b.host().numpy_version() < 201) {
     return Object::scalar(convert_operand(b, bound, dtype));
   }
 
@@ -93,7 +94,10 @@ Object clip(Builder& b, const Object& array, const Object& low, const Object& hi
   for (const Object& bound : {low, high}) {
     if (!bound.is(Kind::None)) operands.push_back(bound.is(Kind::BigInt) ? bound : as_operand(b, bound));
   }
-  if (operands.size() == 1) return ufunc(b, "positive", operands, out);
+  if (operands.size() == 1) {
+    if (b.host().numpy_version() < 201) b.raise("ValueError", "One of max or min must be given");
+    return ufunc(b, "positive", operands, out);
+  }
   const DType dtype = common_dtype(b, operands);
 
   const DType clipped = operands[0].dtype();
@@ -120,6 +124,8 @@ Object clip_function(Builder& b, const Arguments& arguments) {
       (positional && (arguments.passed("min") || arguments.passed("max")))) {
     refuse("numpy.clip needs either both of `a_min` and `a_max`, or neither");
   }
+  if (!positional && b.host().numpy_version() < 201)
+    refuse("before NumPy 2.1, numpy.clip needs `a_min` and `a_max`");
   return clip(b, arguments["a"], arguments[positional ? "a_min" : "min"],
               arguments[positional ? "a_max" : "max"], arguments["out"]);
 }
@@ -162,8 +168,16 @@ Object round(Builder& b, const Arguments& arguments) {
   const bool scales = is_float(dtype) ? !decimals.equals(0) : is_coarse.equals(1);
   const bool is_fortran = std::ranges::is_sorted(array.layout(), std::greater());
   const auto order = scales && !is_fortran ? std::optional(ir::c_order(array.rank())) : std::nullopt;
-  return deliver(
-      b, {array}, arguments["out"], dtype, [&](const Values& in) { return by_parts(in[0], rounded); }, order);
+  const auto copy = [&] {
+    return deliver(
+        b, {array}, arguments["out"], dtype, [&](const Values& in) { return by_parts(in[0], rounded); },
+        order);
+  };
+  // Before NumPy 2.4, an array of ints that needs no rounding is itself the result.
+  if (is_integer(dtype) && array.rank() > 0 && !arguments.has("out") && b.host().numpy_version() < 204) {
+    return b.branch(decimals < 0, copy, [&] { return array; });
+  }
+  return copy();
 }
 
 /// `numpy.real` and `numpy.imag` read the attribute, so they give a Python number for one.

@@ -14,12 +14,17 @@ Object broadcast_arrays(Builder& b, const Arguments& args) {
   Objects arrays = args["args"].items;
   for (Object& array : arrays) array = as_array(b, array);
   const Values shape = broadcast_shape(b, arrays);
+  // An array that has the shape is returned as it is; before NumPy 2.1, only if they all have.
+  Value may_keep = b.pool().boolean(true);
+  if (b.host().numpy_version() < 201) {
+    for (const Object& array : arrays) may_keep = may_keep & same_shape(b, array.shape(), shape);
+  }
   for (Object& array : arrays) {
     const auto stretched = [&] {
       return b.view(array, shape,
                     [&](const Values& at) { return broadcast_subscripts(b, array, shape, at); });
     };
-    array = b.branch(same_shape(b, array.shape(), shape), [&] { return array; }, stretched);
+    array = b.branch(may_keep & same_shape(b, array.shape(), shape), [&] { return array; }, stretched);
   }
   return Object::tuple(arrays);
 }

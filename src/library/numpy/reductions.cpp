@@ -121,7 +121,9 @@ Object cumulate(Builder& b, const Arguments& args) {
 Object count_nonzero(Builder& b, const Arguments& args) {
   const Object present = converted(b, as_numpy(b, args["a"]), DType::Bool);
   return with_grouping(b, args, present, [&](const Grouping& grouping) {
-    return reduce_array(b, Reduction::Sum, present, DType::Int64, grouping);
+    const Object count = reduce_array(b, Reduction::Sum, present, DType::Int64, grouping);
+    const bool is_python_int = b.host().numpy_version() < 203 && !args.has("axis") && !grouping.keepdims;
+    return is_python_int ? Object::number(count.value()) : count;
   });
 }
 
@@ -129,6 +131,7 @@ Objects nonzero_subscripts(Builder& b, const Object& a) { return b.nonzero(conve
 
 Object nonzero(Builder& b, const Arguments& args) {
   const Object a = as_numpy(b, args["a"]);
+  if (a.rank() == 0 && b.host().numpy_version() < 201) refuse("nonzero() of a 0-d array is deprecated");
   if (a.rank() == 0) b.raise("ValueError", "Calling nonzero on 0d arrays is not allowed.");
   return Object::tuple(nonzero_subscripts(b, a));
 }

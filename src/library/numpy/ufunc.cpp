@@ -185,6 +185,25 @@ Object run(Builder& b, Request request) {
   return Object::tuple({*first, *second});
 }
 
+/// `numpy.power` as C's `pow`, whatever the exponent.
+Ufunc plain_power() {
+  Ufunc row = row_named("power");
+  row.formula = row_named("float_power").formula;
+  return row;
+}
+
+/// Before NumPy 2.3, the shortcuts for a scalar exponent are the operator's and not the ufunc's.
+bool has_shortcuts_in_operator(Builder& b) { return b.host().numpy_version() < 203; }
+
+/// Such a shortcut ignores the dtype of the exponent, so that of the result may depend on its value.
+void refuse_dtype_by_value(Builder& b, const Object& base, const Object& exponent) {
+  if (!exponent.is_numpy() || is_complex(exponent.dtype())) return;
+  const bool widens = !is_float(base.dtype()) && !is_complex(base.dtype()) && is_float(exponent.dtype());
+  if (common_dtype(b, {base, exponent}) != (widens ? DType::Float64 : base.dtype())) {
+    refuse("before NumPy 2.3, the dtype of this power depends on the value of its exponent");
+  }
+}
+
 }  // namespace
 
 bool is_ufunc(std::string_view name) { return find_ufunc(name) != nullptr; }
@@ -198,6 +217,7 @@ std::vector<DType> resolve_loop(Builder& b, const graph::UfuncCall& query) {
 }
 
 Object call_ufunc(Builder& b, std::string_view name, const Call& arguments) {
+  if (name == "power" && has_shortcuts_in_operator(b)) return run(b, parse(b, plain_power(), arguments));
   return run(b, parse(b, row_named(name), arguments));
 }
 
@@ -209,16 +229,21 @@ Object ufunc(Builder& b, std::string_view name, const Objects& inputs, const std
 
 Object power_operator(Builder& b, const Object& base, const Object& exponent,
                       const std::optional<Object>& out) {
-  if (base.is_scalar() && exponent.is_scalar()) {
-    // The arithmetic of scalars is C's `pow`, whatever the exponent.
-    Ufunc row = row_named("power");
-    row.formula = row_named("float_power").formula;
-    return run(b, {row, {base, exponent}, {std::nullopt}});
-  }
+  if (base.is_scalar() && exponent.is_scalar())
+    return run(b, {plain_power(), {base, exponent}, {std::nullopt}});
+
+  const bool has_shortcuts =
+      base.is(Kind::Array) && (exponent.is_scalar() || (exponent.is(Kind::Array) && exponent.rank() == 0));
+  if (has_shortcuts && has_shortcuts_in_operator(b)) refuse_dtype_by_value(b, base, exponent);
+  const auto general = [&] {
+    Call arguments{Objects{base, exponent}};
+    if (out) arguments.positional.push_back(*out);
+    return has_shortcuts ? run(b, parse(b, row_named("power"), arguments))
+                         : call_ufunc(b, "power", arguments);
+  };
 
   // For some Python numbers an array calls another ufunc, which shows in the dtype of a bool's square and in
   // the special values of complex numbers.
-  const auto general = [&] { return ufunc(b, "power", {base, exponent}, out); };
   if (!base.is(Kind::Array) || !exponent.is(Kind::Number)) return general();
   const auto unless = [&](Value applies, std::string_view shortcut) {
     return b.branch(applies, [&] { return ufunc(b, shortcut, {base}, out); }, general);

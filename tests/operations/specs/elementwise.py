@@ -24,7 +24,7 @@ def alike(dtypes=ALL, values=anything):
 
 SPECS = [
     Spec("np.where(c, a, b)", c=alike(), a=alike(), b=alike()),
-    Spec("np.where(a)", a=arrays()).in_any_order(),
+    Spec("np.where(a)", a=arrays()).in_any_order().refusing("is deprecated"),
     Spec("np.clip(a, low, high)", a=alike(), low=alike(REAL), high=alike(REAL)).within(EQUAL),
     Spec(
         "a.clip({side}=bound)", a=arrays(REAL, "... n"), side=one_of("min", "max"), bound=alike(REAL)
@@ -32,6 +32,8 @@ SPECS = [
     Spec(
         "np.{f}(a, decimals)", f=each("round around"), a=arrays(INEXACT), decimals=integers(-3, 20)
     ).in_any_order(),
+    Spec("a.clip(low, high)", a=arrays("i1"), low=one_of(-1, -300, None), high=one_of(1, 300, None)),
+    Spec("a.round(decimals)", a=arrays("i8", values=ordinary), decimals=integers(-1, 1)),
     Spec("a.round({decimals})", a=arrays(REAL, values=ordinary), decimals=integers(-1, 3)),
     Spec("np.{f}(a)", f=each("real imag nan_to_num"), a=operands()),
     Spec("a.{f}()", f=each("conj conjugate"), a=arrays()),

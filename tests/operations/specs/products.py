@@ -70,8 +70,8 @@ SPECS = [
         b=factors("k ...?"),
         c=arrays(COMPLEX, "l m n", layouts=WRITEABLE),
     ),
-    product("np.matvec(a, b)", a=factors("...? m k"), b=factors("...? k")),
-    product("np.vecmat(a, b)", a=factors("...? k"), b=factors("...? k n")),
+    product("np.matvec(a, b)", a=factors("...? m k"), b=factors("...? k")).since("2.2"),
+    product("np.vecmat(a, b)", a=factors("...? k"), b=factors("...? k n")).since("2.2"),
     Spec("np.kron(a, b)", a=arrays(REAL, rank=(0, 2)), b=arrays(REAL, rank=(0, 2))).in_any_order(),
     Spec("np.cross(a, b)", a=arrays(REAL, "...? 3"), b=arrays(REAL, "...? 3")),
     Spec(

@@ -88,6 +88,10 @@ SPECS = [
         a=arrays(REAL),
         axis=axis_or_none,
         first=booleans(),
-    ).in_any_order(),
-    Spec("np.nonzero(a), a.nonzero(), np.flatnonzero(a)", a=arrays()).in_any_order(),
+    )
+    .in_any_order()
+    .since("2.1"),
+    Spec("np.nonzero(a), a.nonzero(), np.flatnonzero(a)", a=arrays())
+    .in_any_order()
+    .refusing("is deprecated"),
 ]

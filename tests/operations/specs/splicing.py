@@ -51,7 +51,9 @@ SPECS = [
         j=integers(0, 9),
     ),
     Spec("tuple(np.hsplit(a, at))", a=arrays(), at=arrays("i8", [(2,), (0,)], values=between(0, 6))),
-    Spec("np.unstack(a, axis={axis})", a=arrays(ALL, [(3, 2), (4,), (2, 0, 1), ()]), axis=axis_of),
+    Spec("np.unstack(a, axis={axis})", a=arrays(ALL, [(3, 2), (4,), (2, 0, 1), ()]), axis=axis_of).since(
+        "2.1"
+    ),
     Spec("np.append(a, b)", a=operands(), b=operands()),
     Spec("np.append(a, b, {axis})", a=arrays(ALL, "m n"), b=arrays(ALL, "k n"), axis=one_of(0, -2, 1)),
     Spec("np.concat((a, b))", a=arrays(ALL, "m"), b=arrays(ALL, "n")),

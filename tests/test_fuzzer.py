@@ -6,8 +6,10 @@ import inspect
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+import plait
 from fuzzer.back_ends import BACK_ENDS, Jit
 from fuzzer.driver import Tally, Trial, trials
 from fuzzer.worker import Worker
@@ -47,6 +49,21 @@ def test_what_was_found_stays_mended(worker, file, back_end):
 
     assert verdict.fault is None, verdict.detail
     assert "undecided" not in verdict.notes, verdict.detail
+
+
+@pytest.mark.parametrize(
+    ("statement", "meaning"),
+    [
+        ("q[1] = q[:, 3]", "q[1] = q[:, 3].copy()"),
+        ("np.add.at(q[0], q % 4, np.arange(4))", "np.add.at(q[0], q % 4, np.tile(np.arange(4), (4, 1)))"),
+    ],
+)
+def test_where_numpy_was_found_to_slip_plait_does_not(statement, meaning):
+    got, want = np.arange(16).reshape(4, 4), np.arange(16).reshape(4, 4)
+    plait.jit(define(f"def f(q): {statement}"), strict=True)(got)
+    define(f"def f(q): {meaning}")(want)
+
+    assert got.tolist() == want.tolist()
 
 
 @dataclasses.dataclass(frozen=True)

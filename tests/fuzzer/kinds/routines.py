@@ -92,9 +92,11 @@ REDUCTIONS = [
         "np.add.reduceat({A}, [0, {m}])",
     ),
 ]
+# The copies and the ravels keep clear of the slips of NumPy that docs/differences.md lists.
 UPDATES = [
-    *["{a} {o}= {A}", "{a}[{key}] {o}= {A}", "{a}[{key}] = {A}", "{a}[{B}] = {S}", "{a}[{J}] = {A}"] * 2,
-    *("{a} {o}= {S}", "{a}[{key}] = {S}", "{a}[...] = {A}", "{a}[{B}] {o}= {S}", "{a}[{J}] {o}= {S}"),
+    *["{a} {o}= {A}", "{a}[{key}] {o}= {A}", "{a}[{key}] = {A}.copy()", "{a}[{B}] = {S}", "{a}[{J}] = {A}"]
+    * 2,
+    *("{a} {o}= {S}", "{a}[{key}] = {S}", "{a}[...] = {A}[::-1]", "{a}[{B}] {o}= {S}", "{a}[{J}] {o}= {S}"),
     *("{a}[1:] {o}= {A}[:-1]", "{a}[..., :-1] = {A}[..., 1:]", "{a}[1:-1] = {a}[2:] + {a}[:-2]"),
     *(
         "np.{ufunc}.at({a}, {J}.ravel(), {A}.ravel())",

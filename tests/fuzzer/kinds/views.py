@@ -118,7 +118,7 @@ class Views(Grammar):
             p + " {o}= {V}",
             f"{a}, {b} = {b}, {a}",
             "p, q = q, p",
-            "{v}[:] = {V}",
+            "{v}[:] = +{V}",  # Without the sign, NumPy may overwrite a column while it reads it into a row.
             "{v}[1:] {o}= {V}[:-1]",
             "{v}[:-1] = {V}[1:] {o} {V}[:-1]",
             f"{{v}}[{cut}] {{o}}= {{V}}[{cut}]",

@@ -36,9 +36,9 @@ def row(result: Result) -> str:
     ).rstrip()
 
 
-def run_report(name: str) -> str:
+def run_report(name: str, *arguments: str) -> str:
     with tempfile.TemporaryDirectory() as empty_cache:
-        command = [sys.executable, Path(__file__).with_name(f"{name}.py")]
+        command = [sys.executable, Path(__file__).with_name(f"{name}.py"), *arguments]
         text = subprocess.check_output(command, env=os.environ | {"PLAIT_CACHE_DIR": empty_cache}, text=True)
     print(f"\n{text}", end="", flush=True)
     return text
@@ -72,10 +72,7 @@ def main() -> int:
             print(f"FAILED {error}", flush=True)
     print("", *summary(results), sep="\n")
     reports = {} if arguments.only else {name: run_report(name) for name in REPORTS}
-    print(flush=True)
-    subprocess.check_call(
-        [sys.executable, Path(__file__).with_name("in_onnx_runtime.py"), *arguments.workloads]
-    )
+    reports["in_onnx_runtime"] = run_report("in_onnx_runtime", *arguments.workloads)
 
     if failed := len(arguments.workloads) - len(results):
         print(f"\n{failed} failed, and count in no mean.")

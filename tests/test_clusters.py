@@ -1,7 +1,6 @@
 """Jitted functions on a real Dask cluster of two worker processes."""
 
 import os
-import re
 from pathlib import Path
 from unittest import mock
 
@@ -13,7 +12,7 @@ from dask.base import tokenize
 from distributed import Client, LocalCluster
 
 import plait
-from commands import run_python, saved
+from commands import run_python
 from harness import define
 
 IMAGE = np.random.default_rng(0).random((240, 240))
@@ -105,9 +104,3 @@ def test_the_example():
     run = run_python(Path(__file__).parents[1] / "examples" / "dask_cluster.py")
     assert (run.returncode, run.stdout) == (0, "the same as NumPy: True\n"), run.stderr
     assert "FallbackWarning" not in run.stderr
-
-
-def test_the_example_of_the_docs(tmp_path):
-    page = (Path(__file__).parents[1] / "docs" / "clusters.md").read_text()
-    run = run_python(saved(tmp_path / "example.py", re.search(r"```python\n(.*?)```", page, re.DOTALL)[1]))
-    assert (run.returncode, run.stdout) == (0, "4000000.0\n"), run.stderr

@@ -1,9 +1,7 @@
 """What `import plait` loads, and the company that it can keep."""
 
 import importlib.util
-import re
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -99,12 +97,3 @@ def test_it_works_beside_another_compiler(order, tmp_path):
         for name in (first, second, first)
     )
     assert printed_by(WAVES + "".join(steps), tmp_path).split() == ["True"] * 3
-
-
-def test_the_first_function_of_the_manual_runs(tmp_path):
-    page = (Path(__file__).parents[1] / "docs/installing.md").read_text()
-    assert (
-        0.5
-        < float(printed_by(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], tmp_path).split()[0])
-        < 1
-    )

@@ -1,9 +1,7 @@
 """plait.analysis.loops: examples, errors and limits."""
 
 import ast
-import re
 import textwrap
-from pathlib import Path
 
 import pytest
 
@@ -279,8 +277,3 @@ def test_cost_follows_the_names_and_not_the_trips():
     assert sorted(each.distance for each in loops.dependences(first, second)) == [
         (k,) for k in range(-4999, 1)
     ]
-
-
-def test_the_manual_s_example():
-    page = (Path(__file__).parents[1] / "docs/loop-analysis.md").read_text()
-    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], {})

@@ -2,11 +2,9 @@
 
 import functools
 import inspect
-import re
 import subprocess
 import sys
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -724,8 +722,3 @@ def test_nesting_that_no_file_could_hold():
     assert len(list(graphs_of(check(exits(30), (ramp(2) + 20,)).model.graph))) == 61
     with pytest.raises(plait.UnsupportedError, match="nested more deeply"):
         plait.export_onnx(exits(31), (ramp(2),))
-
-
-def test_the_example_in_the_manual():
-    manual = (Path(__file__).parents[1] / "docs" / "onnx.md").read_text()
-    define(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)[1])

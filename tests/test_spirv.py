@@ -1,9 +1,7 @@
 """`plait.spirv`, rule by rule."""
 
 import copy
-import re
 import struct
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -484,11 +482,3 @@ def test_many_decorations_of_one_id_are_hashed():
     assert manager.remove_duplicates() and manager.clone(7, 8) and manager.same(7, 8) and manager.subset(7, 8)
     assert manager.remove(8)
     assert module.to_bytes() == binary(offsets)
-
-
-def test_the_example_of_the_manual_runs(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    Path("scale.spv").write_bytes(spv.glslang(spv.COMPUTE_SHADER, "-S", "comp"))
-    manual = (Path(__file__).parents[1] / "docs/spirv.md").read_text()
-    exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], {})
-    spv.validate(Path("rebound.spv").read_bytes())

@@ -88,12 +88,13 @@ class Routine {
     std::fenv_t usual;
     std::fegetenv(&usual);
     if (device_ == Device::Poorest) flush_subnormals();
+    runtime::Call call;
     std::vector<std::array<T, 2>> results;
     for (const Arguments<T>& arguments : calls) {
       std::array<runtime::Slot, 4> in{};
       std::array<runtime::Slot, 2> out{};
       for (int k = 0; k < parts_; ++k) std::memcpy(&in[k], &arguments[k], sizeof(T));
-      entry_(in.data(), out.data(), nullptr);
+      entry_(in.data(), out.data(), &call);
       results.emplace_back();
       for (int k = 0; k < 2; ++k) std::memcpy(&results.back()[k], &out[k], sizeof(T));
     }

@@ -15,6 +15,16 @@ Value copy_sign(Value magnitude, Value sign) {
   return select(bitcast(sign, *find_dtype('i', size_of(sign.dtype()))) < 0, -size, size);
 }
 
+/// Without AVX-512, lavapipe's own roundings of a float64 are wrong, apart from the floor and the ceiling.
+Value round_float64(Op op, Value a) {
+  constexpr double kAllAreWhole = 0x1p52;
+  const Value size = apply(Op::Absolute, a);
+  const Value whole = op == Op::Truncate
+                          ? apply(Op::Floor, size)
+                          : select(size < kAllAreWhole, size + kAllAreWhole - kAllAreWhole, size);
+  return copy_sign(whole, a);
+}
+
 /// Vulkan counts only in 32 bits.
 Value count_bits(Value a) {
   const Value bits = cast(a, unsigned_like(a.dtype()));
@@ -56,6 +66,8 @@ Value expand(Value value) {
     case Op::Maximum: return select(a < b, b, a);
     case Op::Remainder: return a->range.low < 0 || b->range.low < 0 ? a - a / b * b : Value();
     case Op::CopySign: return copy_sign(a, b);
+    case Op::Truncate:
+    case Op::RoundEven: return a.dtype() == DType::Float64 ? round_float64(value->op, a) : Value();
     case Op::CountBits: return a.dtype() == DType::UInt32 ? Value() : count_bits(a);
     case Op::AddOverflows:
     case Op::SubtractOverflows:

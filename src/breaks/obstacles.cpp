@@ -42,10 +42,28 @@ bool suspends(const Tree& tree, NodeId node) {
           std::visit([&](auto id) { return std::visit(is_async, tree[id].node); }, node));
 }
 
-bool names_interrupt(const Tree& tree, const ExceptHandler& handler) {
-  return handler.type && std::ranges::any_of(own_nodes(tree, *handler.type), [&](NodeId node) {
-           return is<Name>(tree, node) && as<Name>(tree, node)->id == "KeyboardInterrupt";
-         });
+bool names_interrupt(const Tree& tree, ExprId expr) {
+  return std::ranges::any_of(own_nodes(tree, expr), [&](NodeId node) {
+    const auto* name = as<Name>(tree, node);
+    return name != nullptr && (name->id == "KeyboardInterrupt" || name->id == "BaseException");
+  });
+}
+
+/// The variables that may be read after a `KeyboardInterrupt` has left the body of a `try` or a `with`.
+NameSet read_after_interrupt(const Function& function, StmtId id) {
+  const Tree& tree = function.tree;
+  if (const auto* with = tree[id].as<With>()) {
+    const auto suppresses = [&](const WithItem& item) { return names_interrupt(tree, item.context_expr); };
+    return std::ranges::any_of(with->items, suppresses) ? Liveness(tree, function.root).live_out(id).names()
+                                                        : NameSet();
+  }
+  const Try& attempt = *tree[id].as<Try>();
+  NameSet read = exposed_uses(tree, attempt.finalbody);
+  for (const ExceptHandler& handler : attempt.handlers) {
+    if (handler.type && !names_interrupt(tree, *handler.type)) continue;
+    read.merge(Liveness(tree, function.root).live_in(handler.body.front()).names());
+  }
+  return read;
 }
 
 /// Adds the outermost loops that assign any of these variables.
@@ -93,12 +111,10 @@ std::vector<Obstacle> find_obstacles(const Function& function) {
       std::ranges::copy(own_children(tree, node), std::inserter(guarded, guarded.end()));
     }
     // A compiled loop that is interrupted gives back no variables.
-    if (const auto* attempt = as<Try>(tree, node)) {
-      for (const ExceptHandler& handler : attempt->handlers) {
-        if (!names_interrupt(tree, handler)) continue;
-        const NameSet read = Liveness(tree, function.root).live_in(handler.body.front()).names();
-        find_loops_assigning(tree, attempt->body, read, obstacles);
-      }
+    if (is<Try, With>(tree, node)) {
+      const StmtId id = std::get<StmtId>(node);
+      const Block& body = is<Try>(tree, id) ? as<Try>(tree, id)->body : as<With>(tree, id)->body;
+      find_loops_assigning(tree, body, read_after_interrupt(function, id), obstacles);
     }
     if (looks_at_frame(tree, node)) {
       obstacles.push_back({node, "this call may read the function's variables by name"});

@@ -128,6 +128,15 @@ def test_methods_partials_and_other_callables():
         plait.explain(3)
 
 
+def test_an_int_that_overflows_is_named():
+    function = plait.jit(define("def f(h):\n h += 1\n return h * h % 7"))
+    small, large = plait.explain(function, 2), plait.explain(function, 2**40)
+
+    assert small.to_dict()["overflows"] == []
+    assert [each["line"] for each in large.to_dict()["overflows"]] == [3]
+    assert "an int outgrew 64 bits" in str(large)
+
+
 def test_an_errstate_that_raises_is_named():
     function = define("def f(x):\n with np.errstate(all='raise'):\n  return x * x + 1")
     facts = plait.explain(function, X).to_dict()

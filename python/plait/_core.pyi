@@ -148,6 +148,7 @@ class _Trace(TypedDict):
     not_fused: list[tuple[_Places, str]]
     plans: list[Any]
     breaks: list[tuple[str, int, str]]
+    overflows: list[_Places]  # The traceback of each.
     temporaries: int
     has_compiled: bool
     calls: int

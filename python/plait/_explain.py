@@ -66,6 +66,7 @@ def report_on(trace: "_core._Trace", name: str, entry: CodeType | None) -> Repor
         functions=[code for code in codes + [code for code, _ in trace["lines"]] if own([(code, 0)])],
         compiled=set(own(trace["lines"])),
         breaks=_by_line(failures),
+        overflows=sorted({Place(*blame(traceback, "")[:2]) for traceback in trace["overflows"] if traceback}),
         library_calls=sorted(calls),
         kernels=[Kernel(tuple(own(places)), *facts) for places, *facts in trace["kernels"]],
         not_fused=remarks(trace["not_fused"]),

@@ -26,6 +26,7 @@ _ADVICE = {
     r"returned or stored": "use the value where it is made, or make it outside the jitted function",
 }
 _GENERAL_ADVICE = "move it out of hot loops, or write it with the operations that Plait compiles"
+OVERFLOW = "an int outgrew 64 bits, so the interpreter ran the call afresh"
 
 
 class Place(NamedTuple):
@@ -82,6 +83,7 @@ class Report:
         functions: Sequence[CodeType],
         compiled: set[Place],
         breaks: Sequence[Break],
+        overflows: Sequence[Place],
         library_calls: Sequence[LibraryCall],
         kernels: Sequence[Kernel],
         not_fused: Sequence[Remark],
@@ -93,6 +95,7 @@ class Report:
         self._name = name
         self._compiled = compiled
         self._breaks = breaks
+        self._overflows = overflows
         self._library_calls = library_calls
         self._kernels = kernels
         self._not_fused = not_fused
@@ -114,6 +117,7 @@ class Report:
                 {**each.place._asdict(), "reason": each.reason, "advice": each.advice}
                 for each in self._breaks
             ],
+            "overflows": [place._asdict() for place in self._overflows],
             "library_calls": [{**each.place._asdict(), "name": each.name} for each in self._library_calls],
             "kernels": [
                 {
@@ -190,6 +194,8 @@ class Report:
             notes[places[0]].append(f"on the CPU: {reason}")
         for each in self._breaks:
             notes[each.place] += [f"break: {each.reason}", f"to change: {each.advice}"]
+        for place in self._overflows:
+            notes[place] += [OVERFLOW, "to change: keep it smaller, or use np.uint64 if it may wrap"]
         return notes
 
     def _list(self, functions: Sequence[CodeType]) -> Iterator[tuple[str, list[_Line]]]:

@@ -289,7 +289,10 @@ nb::object Jitted::conclude(const Version& version, const Inputs& inputs, runtim
                             const Ending& ending) {
   const auto& [status, results, latest, device_work] = ending;
   if (const auto restart = take_back(version, status, call, latest)) {
-    overflows_ += restart->overflowed ? 1 : 0;
+    if (restart->overflow != nullptr) {
+      ++overflows_;
+      if (Trace::current() != nullptr) Trace::current()->note_overflow(version, *restart->overflow);
+    }
     if (restart->failure.is_valid()) report(restart->failure, inputs);
     return {};
   }

@@ -27,7 +27,7 @@ std::optional<Restart> after_exit(const Version& version, const graph::Exit& exi
   if (exit.reason == graph::Exit::Reason::Refusal) {
     return Restart{version.failure_along(exit.traceback, exit.form.type.name)};
   }
-  return Restart{.overflowed = exit.reason == graph::Exit::Reason::IntegerOverflow};
+  return Restart{.overflow = exit.reason == graph::Exit::Reason::IntegerOverflow ? &exit : nullptr};
 }
 
 std::optional<Restart> after(const Version& version, std::int64_t status, const runtime::Call& call,

@@ -12,7 +12,7 @@ struct Restart {
   /// The arguments of an `UnsupportedError`, if the cause is something that is not compiled; or the text of a
   /// fault of our own. Otherwise invalid, and there is nothing to report.
   nb::object failure;
-  bool overflowed = false;  ///< Whether the cause is an int of more than 64 bits.
+  const graph::Exit* overflow = nullptr;  ///< Set if the cause is an int of more than 64 bits.
 };
 
 /// If a run that has ended with `status` must be left to the interpreter, undoes all that it did and says

@@ -55,6 +55,10 @@ void Trace::note_version(const Version& version) {
   has_compiled_ |= version.cache != nullptr && version.cache->has_missed_since(start_);
 }
 
+void Trace::note_overflow(const Version& version, const graph::Exit& exit) {
+  overflows_[nb::tuple(places_of(version, exit.traceback))] = nb::none();
+}
+
 void Trace::note_run(const Version& version, std::int64_t allocations, const vulkan::Record& device_work) {
   note_version(version);
   temporaries_ += allocations;
@@ -140,6 +144,7 @@ nb::dict Trace::describe() const {
   trace["transfers"] = nb::make_tuple(transfers_.uploads, transfers_.downloads, transfers_.bytes);
   trace["plans"] = plans_.keys();
   trace["breaks"] = breaks_.keys();
+  trace["overflows"] = overflows_.keys();
   trace["temporaries"] = temporaries_;
   trace["calls"] = calls_;
   trace["seconds"] = describe_times();

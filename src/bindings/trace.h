@@ -36,6 +36,7 @@ class Trace {
   void note_version(const Version& version);
   void note_run(const Version& version, std::int64_t allocations, const vulkan::Record& device_work);
   void note_library_call(const graph::LibraryCall& call) { library_calls_.insert(&call); }
+  void note_overflow(const Version& version, const graph::Exit& exit);
   /// An array that compiled code has made is handed to Python.
   static void note_output(nb::handle array);
   void note_plan(nb::handle plan) { plans_[plan] = nb::none(); }
@@ -65,6 +66,7 @@ class Trace {
   // Sets that keep their order.
   nb::dict plans_;
   nb::dict breaks_;
+  nb::dict overflows_;
 };
 
 /// While it lives, its thread's work and time go to one trace, and not to that of the scope around it.

@@ -7,7 +7,7 @@ from types import CodeType
 
 from plait import _core
 from plait._explain import report_on
-from plait._report import printable
+from plait._report import OVERFLOW, printable
 
 _TIMES = ("compiling", "compiled", "in breaks")
 _COLUMNS = ("function", "defined at", "calls", *_TIMES)
@@ -60,8 +60,10 @@ class _Function:
 
         defined = place(code.co_filename, code.co_firstlineno)
         self.cells = [self.name, defined, f"{trace['calls']:,}", *map(_duration, self.seconds)]
+        facts = self.report.to_dict()
         self.breaks = [
-            (place(each["file"], each["line"]), each["reason"]) for each in self.report.to_dict()["breaks"]
+            (place(each["file"], each["line"]), each.get("reason", OVERFLOW))
+            for each in facts["breaks"] + facts["overflows"]
         ]
 
 

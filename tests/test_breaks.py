@@ -17,6 +17,7 @@ import numpy as np
 import pytest
 
 import plait
+import plait._host
 from conformance import conform
 from harness import clone, define
 
@@ -445,6 +446,31 @@ def test_a_fault_in_cutting_is_a_warning_and_the_call_goes_on(monkeypatch):
         assert [jitted(1), jitted(2.5)] == [2, 3.5]
 
     assert len(caught) == 1
+
+
+def test_a_fault_in_reading_a_global_is_a_warning_and_later_calls_go_on(monkeypatch):
+    def classify(value, *rest):
+        return real(value, *rest) if value is not np else {}["fault"]
+
+    real = plait._host.classify
+    monkeypatch.setattr("plait._host.classify", classify)
+    jitted = plait.jit(define("def f(x): return np.abs(x)"))
+
+    with pytest.warns(plait.CompilerBugWarning, match="KeyError"):
+        assert [jitted(-1), jitted(-2), jitted(3)] == [1, 2, 3]
+
+
+def test_an_object_whose_getattr_raises_anything_is_a_break():
+    class Model:
+        def __getattr__(self, name):
+            return {"w": 2.0}[name]
+
+        def __call__(self, x):
+            return x * self.w
+
+    model = Model()
+    jitted = plait.jit(lambda x: model(x) + 1)
+    assert [jitted(1.0), jitted(2.0)] == [3.0, 5.0]
 
 
 def test_a_function_with_breaks_can_be_collected():

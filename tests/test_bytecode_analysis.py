@@ -225,12 +225,12 @@ def test_the_cache_neither_keeps_nor_confuses_code():
     for name in "uvt" * 20:
         code, offset = build(f"▸ return {name}")
         check(used_names(code, offset).reads, name)
-    assert id(code) in bytecode._analyses
+    assert id(code) in bytecode._analyses._notes
     reference, key = weakref.ref(code), id(code)
     del code
     gc.collect()
     assert reference() is None
-    assert key not in bytecode._analyses
+    assert key not in bytecode._analyses._notes
 
 
 def test_many_branches_asked_about_everywhere():

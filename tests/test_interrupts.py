@@ -4,9 +4,11 @@ import contextlib
 import copy
 import faulthandler
 import heapq
+import inspect
 import itertools
 import math
 import os
+import pkgutil
 import signal
 import sys
 import threading
@@ -183,21 +185,58 @@ def test_the_traceback_shows_the_loop():
     assert (innermost.name, innermost.lineno) == ("f", 3)
 
 
-def test_a_handler_in_the_function_sees_its_variables():
-    def f(x):
-        steps = 0
-        try:
-            while True:
-                x += np.sqrt(x) * 0 + 1
-                steps += 1
-        except KeyboardInterrupt:
-            return steps
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("try:", "except KeyboardInterrupt: return steps"),
+        ("try:", "except (OSError, BaseException): pass"),
+        ("try:", "except: pass"),
+        ("try:", "finally: return steps"),
+        ("with contextlib.suppress(KeyboardInterrupt):", ""),
+    ],
+)
+def test_what_follows_an_interrupt_in_the_function_sees_its_variables(before, after):
+    loop = "while True:\n   x += np.sqrt(x) * 0 + 1\n   steps += 1"
+    f = define(f"def f(x):\n steps = 0\n {before}\n  {loop}\n {after}\n return steps", contextlib=contextlib)
 
     x = np.zeros(100)
     with ctrl_c(once=lambda: x[0] > 1):
         steps = plait.jit(f)(x)
 
     assert x[0] - steps in (0, 1)
+
+
+def test_a_loop_is_compiled_whole_if_the_finally_reads_none_of_its_variables():
+    f = define("def f(x):\n s = 0\n try:\n  for v in x: s += v\n finally: x[0] = 0\n return s")
+    assert 4 not in [each["line"] for each in plait.explain(f, np.ones(9)).to_dict()["breaks"]]
+
+
+@pytest.mark.parametrize("exception", [TimeoutError, ValueError])
+@pytest.mark.parametrize(
+    "busy",
+    ["plait._host.classify", "plait._source._parse", "numpy.linalg.cond", "plait._breaks.edits.rebuild"],
+)
+def test_what_a_handler_raises_during_a_compilation_is_no_fault_of_the_compiler(busy, exception):
+    def handler(number, frame):
+        raise exception("time is up")
+
+    def signal_in_that_function(frame, event, argument):
+        if event == "call" and frame.f_code is code:
+            signal.raise_signal(signal.SIGUSR1)
+
+    code = inspect.unwrap(pkgutil.resolve_name(busy)).__code__
+    f = plait.jit(define(f"def f(x):  # {busy} {exception}\n y = np.linalg.cond(x * 2)\n return str(y + 1)"))
+    before = signal.signal(signal.SIGUSR1, handler)
+    sys.setprofile(signal_in_that_function)
+    try:
+        with pytest.raises(exception, match="time is up"):
+            f(np.eye(2))
+    finally:
+        sys.setprofile(None)
+        signal.signal(signal.SIGUSR1, before)
+
+    assert f(np.eye(2)) == "2.0"
+    assert plait.explain(f, np.eye(2)).to_dict()["library_calls"]
 
 
 def sum_of_sines(n):

@@ -18,6 +18,7 @@ from plait import _stand_ins
 from plait._blame import blame as blame
 from plait._blame import is_stand_in_code as is_stand_in_code
 from plait._breaks.codes import tidy_traceback as tidy_traceback
+from plait._isolation import is_from_signal as is_from_signal
 from plait._names import INDEXER_NAMES, is_known_by_name, name_of
 from plait._names import look_up as look_up
 
@@ -83,7 +84,9 @@ def describe(value: object) -> str:
         return "an int of more than 64 bits"
     if type(value) in (tuple, str):
         return f"a very long or deeply nested {type(value).__name__}"
-    if callable(value) and isinstance(name := getattr(value, "__name__", None), str):
+    # The program's own `__getattr__` might do anything.
+    is_named = callable(value) and not hasattr(type(value), "__getattr__")
+    if is_named and isinstance(name := getattr(value, "__name__", None), str):
         return f"the callable {name}"
     return f"an object of type {type(value).__qualname__}"
 

@@ -3,14 +3,13 @@
 import contextlib
 import functools
 import sys
-import threading
 import traceback
-import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
+from plait._isolation import is_from_signal, no_warnings
 from plait._names import name_of
 
 # What a vector and a matrix hold, by the names that the compiler's tables use. Every dtype can hold these.
@@ -72,34 +71,13 @@ def rehearse(routine: Callable[..., Any], arguments: Sequence[Any], keywords: Se
     count = len(arguments) - len(keywords)
     special = sys.modules.get("scipy.special")
     special_errors = special.errstate(all="ignore") if special else contextlib.nullcontext()
-    with _no_warnings(), np.errstate(all="ignore"), special_errors:
+    with no_warnings(), np.errstate(all="ignore"), special_errors:
         try:
             return routine(*arguments[:count], **dict(zip(keywords, arguments[count:], strict=True)))
         except Exception as error:
+            if is_from_signal(error):
+                raise
             return error
-
-
-class _InThisThread:
-    """A pattern for a warning's message, which matches by who is asking."""
-
-    def __init__(self) -> None:
-        self._thread = threading.get_ident()
-
-    def match(self, message: str) -> bool:
-        return threading.get_ident() == self._thread
-
-
-@contextlib.contextmanager
-def _no_warnings() -> Iterator[None]:
-    """Unlike `warnings.catch_warnings`, leaves alone what other threads do meanwhile."""
-    filters: Any = warnings.filters
-    entry = ("ignore", _InThisThread(), Warning, None, 0)
-    filters.insert(0, entry)
-    try:
-        yield
-    finally:
-        with contextlib.suppress(ValueError):
-            filters.remove(entry)
 
 
 def forget_arguments(error: BaseException | None) -> None:

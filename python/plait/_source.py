@@ -18,11 +18,11 @@ import re
 import struct
 import sys
 import tokenize
-import warnings
-import weakref
 from collections.abc import Callable, Iterator
 from types import CodeType
 from typing import Any, cast
+
+from plait._isolation import CodeNotes, is_from_signal, no_warnings
 
 # The flag of `nested_scopes` now means that a function is nested.
 FUTURE_FLAGS: int = functools.reduce(
@@ -108,21 +108,20 @@ def text_around(code: CodeType, globals: dict[str, Any]) -> str | None:
         return None
 
 
-# For the code that has come from another process, by its `id`.
-_attached: dict[int, str] = {}
+# For the code that has come from another process.
+_attached: CodeNotes[str] = CodeNotes()
 
 
 def attach(code: CodeType, text: str) -> None:
     """Makes a text the first candidate for the source of ``code``, and of the code within it."""
     pending = [code]
     for code in pending:
-        _attached[id(code)] = text
-        weakref.finalize(code, _attached.pop, id(code), None)
+        _attached.setdefault(code, text)
         pending += codes_within(code)
 
 
-# For the code that was compiled from a tree, by its `id`: its source, and the way down to it from the module.
-_registered: dict[int, tuple[Callable[[], "_Source"], tuple[int, ...]]] = {}
+# For the code that was compiled from a tree: its source, and the way down to it from the module.
+_registered: CodeNotes[tuple[Callable[[], "_Source"], tuple[int, ...]]] = CodeNotes()
 
 
 def register(code: CodeType, module: ast.Module) -> None:
@@ -131,8 +130,7 @@ def register(code: CodeType, module: ast.Module) -> None:
     pending: list[tuple[CodeType, tuple[int, ...]]] = [(code, (0, 0))]
     while pending:
         code, path = pending.pop()
-        _registered[id(code)] = make_source, path
-        weakref.finalize(code, _registered.pop, id(code))
+        _registered.setdefault(code, (make_source, path))
         pending += ((inner, (*path, k)) for k, inner in enumerate(codes_within(code)))
 
 
@@ -142,14 +140,14 @@ def codes_within(code: CodeType) -> list[CodeType]:
 
 def compile_quietly(source: str | ast.Module, filename: str, flags: int) -> Any:
     """For what has been compiled before, and has given its warnings then."""
-    with warnings.catch_warnings(action="ignore"):
+    with no_warnings():
         return compile(source, filename, "exec", flags, dont_inherit=True)
 
 
 def _find(code: CodeType, globals: dict[str, Any]) -> tuple["_Source", CodeType, _Found]:
     """A source that defines ``code``, the twin of ``code`` that it compiles to, and the definition."""
-    if id(code) in _registered:
-        make_source, path = _registered[id(code)]
+    if registered := _registered.get(code):
+        make_source, path = registered
         source = make_source()
         parent = twin = source.code
         for position in path:
@@ -162,16 +160,17 @@ def _find(code: CodeType, globals: dict[str, Any]) -> tuple["_Source", CodeType,
             for twin, parent in source.twins(code):
                 for found in source.definitions(twin, parent):
                     return source, twin, found
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
-            pass
+        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+            if is_from_signal(error):
+                raise
         reason = "its source does not match its code"
     raise SourceUnavailable(reason)
 
 
 def _candidate_texts(code: CodeType, globals: dict[str, Any]) -> Iterator[str]:
     """What linecache remembers, then what is on disk now. Either may be the stale one."""
-    if id(code) in _attached:
-        yield _attached[id(code)]
+    if attached := _attached.get(code):
+        yield attached
     filename = code.co_filename
     lines = linecache.getlines(filename, globals)
     # From 3.13, what was typed at the prompt or given to `-c` is filed under its code object.
@@ -189,7 +188,9 @@ def _candidate_texts(code: CodeType, globals: dict[str, Any]) -> Iterator[str]:
         try:
             with tokenize.open(path) as file:
                 text = file.read()
-        except (OSError, SyntaxError, ValueError):
+        except (OSError, SyntaxError, ValueError) as error:
+            if is_from_signal(error):
+                raise
             continue
         yield text
         return
@@ -290,7 +291,8 @@ class _Source:
 def _parse(text: str, flags: int) -> _Source:
     # The collector would walk the growing tree again and again, which costs as much as parsing.
     was_collecting = gc.isenabled()
-    gc.disable()
+    if was_collecting:  # Or another thread, which is about to enable it again, would be overruled for good.
+        gc.disable()
     try:
         return _Source(text, flags)
     finally:

@@ -1,6 +1,7 @@
 #include "bindings/version.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "bindings/gil.h"
 #include "bindings/python_host.h"
@@ -54,7 +55,7 @@ Version::Version(nb::handle function, std::span<PyObject* const> arguments, Inpu
   } catch (const nb::python_error& error) {
     // Some are no fault of ours, and may not come again.
     if (!error.matches(PyExc_Exception) || error.matches(PyExc_MemoryError) ||
-        error.matches(PyExc_RecursionError)) {
+        error.matches(PyExc_RecursionError) || nb::cast<bool>(ask("is_from_signal")(error.value()))) {
       throw;
     }
     failure = nb::repr(error.value());
@@ -114,7 +115,9 @@ bool Version::accepts(Inputs& inputs) {
     return same_tokens(inputs.signature().subspan(first),
                        std::span(signature).subspan(first, checked - first));
   };
-  if (std::ranges::all_of(lookups, matches) && (!writes_inputs || inputs.overlap() == overlap)) {
+  // After a fault, the last may not have been finished.
+  if (std::ranges::all_of(lookups | std::views::take(lookup_tokens.size()), matches) &&
+      (!writes_inputs || inputs.overlap() == overlap)) {
     return true;
   }
   inputs.truncate(arguments);

@@ -12,6 +12,7 @@ from plait._blame import is_programs_own
 from plait._breaks.plan import Plan
 from plait._breaks.residual import Residual
 from plait._errors import CompilerBugWarning, Failure, FallbackWarning, UnsupportedError
+from plait._isolation import is_from_signal
 from plait._names import is_known_by_name
 
 _OUR_FILES = os.path.dirname(os.path.dirname(__file__)) + os.sep
@@ -84,6 +85,8 @@ class Family:
         except RecursionError:
             pass  # The code is nested too deeply, or the program's own stack is nearly full.
         except Exception as error:
+            if is_from_signal(error):
+                raise
             self.note_declined(f"{type(error).__name__}: {error}")
 
 

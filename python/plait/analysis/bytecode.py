@@ -6,9 +6,8 @@ Answers are sound: a set may hold a name too many, never one too few.
 import dataclasses as _dataclasses
 import operator as _operator
 import types as _types
-import weakref as _weakref
 
-from plait import _core
+from plait import _core, _isolation
 
 __all__ = ["UsedNames", "used_names"]
 
@@ -37,7 +36,7 @@ def used_names(code: _types.CodeType, offset: int, stop: int | None = None) -> U
     """
     if not isinstance(code, _types.CodeType):
         raise TypeError(f"expected a code object, got {type(code).__name__}")
-    analysis, size, cells = _analyses.get(id(code)) or _analyze(code)
+    analysis, size, cells = _analyses.get(code) or _analyze(code)
     offset = _operator.index(offset)
     stop = size if stop is None else _operator.index(stop)
     if offset % 2 or not 0 <= offset < size:
@@ -50,12 +49,9 @@ def used_names(code: _types.CodeType, offset: int, stop: int | None = None) -> U
 # The analysis, the size in bytes and the cells of a code object.
 _Entry = tuple[_core.BytecodeNames, int, frozenset[str]]
 
-# By identity, since hashing a code object takes as long as it is.
-_analyses: dict[int, _Entry] = {}
+_analyses: _isolation.CodeNotes[_Entry] = _isolation.CodeNotes()
 
 
 def _analyze(code: _types.CodeType) -> _Entry:
     entry = _core.BytecodeNames(code), len(code.co_code), frozenset(code.co_cellvars + code.co_freevars)
-    _weakref.finalize(code, _analyses.pop, id(code), None)
-    _analyses[id(code)] = entry
-    return entry
+    return _analyses.setdefault(code, entry)

@@ -143,6 +143,27 @@ def test_globals_and_callees_are_those_of_the_time_of_pickling():
     assert (sent(jitted)(1.0), first(1.0)) == (15.0, 3.0)
 
 
+def test_the_functions_of_one_pickle_go_on_sharing_their_globals_and_arrays():
+    namespace = {"__name__": "__main__", "plait": plait, "total": np.zeros(2), "step": 1.0}
+    exec("@plait.jit\ndef add(): total[:] += step", namespace)
+    exec("def task(new):\n global step; add(); step = new; add(); return total", namespace)
+    for new in 10.0, 20.0:
+        task = sent(namespace["task"], cloudpickle)
+        assert task(new).tolist() == [1 + new] * 2
+    assert statistics(task.__globals__["add"])["versions"] == 1
+
+
+@pytest.mark.parametrize("body", ["x + big[0]", "print(end='') or x + big[0]"])
+def test_a_worker_keeps_no_data_of_an_arrival(body):
+    make = define(f"def make(big): return lambda x: {body}", __name__="__main__")
+    arrived = sent(plait.jit(make(np.ones(3))))
+    arrived(X)
+    data = weakref.ref(arrived.__wrapped__.__closure__[0].cell_contents)
+    del arrived
+    gc.collect()
+    assert data() is None
+
+
 def test_two_arrivals_of_one_pickle_share_no_state():
     count = 0
 
@@ -246,10 +267,14 @@ def test_what_cannot_be_pickled_is_named():
         pickle.dumps(plait.jit(lambda: lock))
 
 
-def test_a_pickle_of_another_python_is_refused():
-    unpack, (_, _, contents) = scaling_by(2.0).__reduce__()
+@each_pickler
+def test_a_pickle_of_another_python_is_refused(pickler, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("platform.python_version", lambda: "3.10.4")
+        patch.setattr("importlib.util.MAGIC_NUMBER", b"o\r\r\n")
+        pickled = pickler.dumps(scaling_by(2.0))
     with pytest.raises(pickle.UnpicklingError, match=r"under Python 3\.10\.4"):
-        unpack("3.10.4", b"o\r\r\n", contents)
+        pickle.loads(pickled)
 
 
 def test_a_function_without_source_is_compiled_from_its_bytecode():

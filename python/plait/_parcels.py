@@ -12,76 +12,83 @@ import marshal
 import os
 import pickle
 import platform
-import weakref
 from types import CodeType, FunctionType
 from typing import Any
 
 import cloudpickle
+import numpy as np
 
 from plait import _core, _pickling, _source
+from plait._isolation import CodeNotes
 
 _Packed = tuple[bytes, str | None]  # The code, and its source.
 
-# By `id`. It is noted once, since `marshal` does not give the same bytes each time.
-_packed: dict[int, _Packed] = {}
+# Each is noted once, since `marshal` does not give the same bytes each time.
+_packed: CodeNotes[_Packed] = CodeNotes()
 
 
-def pack(jitted: object) -> tuple[str, bytes, bytes]:
-    """The arguments of `unpack`."""
-    file = io.BytesIO()
-    pickler = _Pickler(file)
-    pickler.dump(jitted)
-    pickler.dump(pickler.attributes)
-    return platform.python_version(), importlib.util.MAGIC_NUMBER, file.getvalue()
+def reduce_for_cloudpickle(jitted: object) -> tuple[Any, ...]:
+    """It packs the function itself, which so goes on sharing globals with the rest of the pickle."""
+    function = _core.without_jit(jitted)
+    finder = _FunctionFinder()
+    finder.dump(function)
+    arguments = _SameVersion(), function, _pickling.options_of(jitted), finder.found
+    # With all its attributes, since a recursive function is jitted before the whole of it has arrived.
+    return arrive, arguments, _pickling.attributes_of(jitted), None, None, _pickling.set_attributes
 
 
-def unpack(python: str, bytecode_version: bytes, contents: bytes) -> object:
+def reduce_for_others(jitted: object) -> tuple[Any, ...]:
+    return pickle.loads, (cloudpickle.dumps(jitted),)
+
+
+def arrive(_: None, function: object, options: Any, codes: list[tuple[FunctionType, _Packed]]) -> object:
+    for each, packed in codes:
+        each.__code__ = _unpack_code(*packed)
+    return _pickling.jit_again(function, options)
+
+
+class _SameVersion:
+    """Raises as it is unpickled by another version of Python, before any code has been."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return require_version, (platform.python_version(), importlib.util.MAGIC_NUMBER)
+
+
+def require_version(python: str, bytecode_version: bytes) -> None:
     if bytecode_version != importlib.util.MAGIC_NUMBER:
         raise pickle.UnpicklingError(
             f"a jitted function was pickled by value under Python {python}, whose bytecode Python "
             f"{platform.python_version()} cannot run; use one version, or put the function in a module"
         )
-    unpickler = pickle.Unpickler(io.BytesIO(contents))
-    jitted = unpickler.load()
-    # Once more, since a recursive function has been jitted before all of it had arrived.
-    for each, attributes in unpickler.load():
-        _pickling.set_attributes(each, attributes)
-    return jitted
 
 
-class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    def __init__(self, file: io.BytesIO) -> None:
-        super().__init__(file)
-        self.attributes: list[tuple[object, object]] = []  # Of each jitted function that goes by value.
-        self._globals: dict[
-            int, dict[str, Any]
-        ] = {}  # By the `id` of the code, whose source they may lead to.
+class _FunctionFinder(cloudpickle.Pickler):  # type: ignore[misc]
+    """Rehearses a pickle, for the plain functions that go by value. Jitted ones will see to their own."""
+
+    def __init__(self) -> None:
+        super().__init__(io.BytesIO())
+        self.found: list[tuple[FunctionType, _Packed]] = []
 
     def reducer_override(self, value: object) -> Any:
-        if (function := _core.without_jit(value)) is not value:
-            if (reduced := _pickling.reduce_by_name(value)) is None:
-                reduced = _pickling.reduce_around(value, function)
-                self.attributes.append((value, reduced[2]))
-            return reduced
-        if type(value) is CodeType:
-            return _unpack_code, _packed.get(id(value)) or self._pack_code(value)
-        if type(value) is FunctionType:
-            self._globals[id(value.__code__)] = value.__globals__
-        return super().reducer_override(value)
-
-    def _pack_code(self, code: CodeType) -> _Packed:
-        return _note(code, (marshal.dumps(code), _source.text_around(code, self._globals.get(id(code), {}))))
+        if _core.without_jit(value) is not value or (type(value) is np.ndarray and not value.dtype.hasobject):
+            return object, ()
+        reduced = super().reducer_override(value)
+        if type(value) is FunctionType and reduced is not NotImplemented:
+            self.found.append((value, _pack_code(value)))
+        return reduced
 
 
-def _note(code: CodeType, packed: _Packed) -> _Packed:
-    weakref.finalize(code, _packed.pop, id(code), None)
-    return _packed.setdefault(id(code), packed)
+def _pack_code(function: FunctionType) -> _Packed:
+    code = function.__code__
+    return _packed.get(code) or _packed.setdefault(
+        code, (marshal.dumps(code), _source.text_around(code, function.__globals__))
+    )
 
 
 @functools.lru_cache(maxsize=4096)
 def _unpack_code(marshalled: bytes, text: str | None) -> CodeType:
     code: CodeType = marshal.loads(marshalled)
-    _note(code, (marshalled, text))
+    _packed.setdefault(code, (marshalled, text))
     if text is not None:
         _source.attach(code, text)
         _show_in_tracebacks(code.co_filename, text)

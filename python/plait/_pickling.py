@@ -3,7 +3,7 @@
 import functools
 import os
 import sys
-from types import CodeType
+from types import CellType, CodeType, FunctionType
 from typing import Any
 
 from plait import _core, _jit
@@ -18,15 +18,17 @@ def reduce(jitted: Any) -> str | tuple[Any, ...]:
     """The ``__reduce__`` of a jitted function."""
     # A pickler does not tell who it is, but the nearest frame does.
     caller = sys._getframe().f_back
-    is_for_child = caller is not None and caller.f_globals.get("__name__") == "multiprocessing.reduction"
-    if (reduced := reduce_by_name(jitted, is_for_child=is_for_child)) is not None:
+    pickler = str(caller.f_globals.get("__name__")) if caller is not None else ""
+    if (reduced := _reduce_by_name(jitted, is_for_child=pickler == "multiprocessing.reduction")) is not None:
         return reduced
     from plait import _parcels  # It needs cloudpickle, which takes a while to import.
 
-    return _parcels.unpack, _parcels.pack(jitted)
+    # Joblib and Ray have copies of it.
+    is_cloudpickle = pickler.endswith("cloudpickle.cloudpickle")
+    return _parcels.reduce_for_cloudpickle(jitted) if is_cloudpickle else _parcels.reduce_for_others(jitted)
 
 
-def reduce_by_name(jitted: Any, *, is_for_child: bool = False) -> str | tuple[Any, ...] | None:
+def _reduce_by_name(jitted: Any, *, is_for_child: bool) -> str | tuple[Any, ...] | None:
     """None unless the receiver can import the function, jitted or not."""
     function = _core.without_jit(jitted)
     for each in (jitted, function):
@@ -39,20 +41,25 @@ def reduce_by_name(jitted: Any, *, is_for_child: bool = False) -> str | tuple[An
         if found is jitted and each is jitted:
             return str(name)
         if _core.without_jit(found) is function:
-            return reduce_around(jitted, found)
+            return _reduce_around(jitted, found)
     return None
 
 
-def reduce_around(jitted: Any, function: object) -> tuple[Any, ...]:
-    """For a pickler that can send ``function``, which is what was jitted or a jitted form of that."""
+def _reduce_around(jitted: Any, found: object) -> tuple[Any, ...]:
+    """``found`` can be imported, and is what was jitted or a jitted form of that."""
     plain = _core.without_jit(jitted)
-    attributes = {
-        name: value
-        for name, value in vars(jitted).items()
-        if name not in ("__wrapped__", _jit.OPTIONS) and value is not getattr(plain, name, _MISSING)
-    }
-    options = tuple(getattr(jitted, _jit.OPTIONS).items())
-    return jit_again, (function, options), attributes, None, None, set_attributes
+    attributes = attributes_of(jitted).items()
+    own = {name: value for name, value in attributes if value is not getattr(plain, name, _MISSING)}
+    return jit_again, (found, options_of(jitted)), own, None, None, set_attributes
+
+
+def options_of(jitted: object) -> tuple[tuple[str, Any], ...]:
+    return tuple(getattr(jitted, _jit.OPTIONS).items())
+
+
+def attributes_of(jitted: object) -> dict[str, object]:
+    remade = "__wrapped__", "__code__", _jit.OPTIONS
+    return {name: value for name, value in vars(jitted).items() if name not in remade}
 
 
 def _can_import(module: str | None, is_for_child: bool) -> bool:
@@ -68,9 +75,10 @@ def _can_import(module: str | None, is_for_child: bool) -> bool:
 
 
 @functools.lru_cache(maxsize=_MOST_KEPT)
-def _arrivals(code: CodeType, identity: int, options: object) -> dict[str, object]:
-    """What the functions with this very code and these options share. Equal code would be compiled again."""
-    return {}
+def _lender(code: CodeType, identity: int, options: tuple[tuple[str, Any], ...]) -> object:
+    """Holds the compiled code of all the functions with this very code, and none of their data."""
+    empty_cells = tuple(CellType() for _ in code.co_freevars)
+    return _jit.dispatcher_for(FunctionType(code, {}, closure=empty_cells), **dict(options))
 
 
 def jit_again(found: object, options: tuple[tuple[str, Any], ...]) -> object:
@@ -79,14 +87,11 @@ def jit_again(found: object, options: tuple[tuple[str, Any], ...]) -> object:
     jitted = _jit.compile_lazily(function, **dict(options))
     if _core.without_jit(jitted) is jitted:
         return jitted  # This process has `PLAIT_DISABLE`.
-    first = _arrivals(function.__code__, id(function.__code__), options).setdefault("first", jitted)
-    twin = _core.make_twin(function, first)
+    twin = _core.make_twin(function, _lender(function.__code__, id(function.__code__), options))
     vars(twin).update(vars(jitted))
     return twin
 
 
-def set_attributes(jitted: Any, attributes: dict[str, object]) -> None:
-    if (function := _core.without_jit(jitted)) is not jitted:
-        options = getattr(jitted, _jit.OPTIONS)
-        setattr(_jit.pass_for(jitted, function), _jit.OPTIONS, options)
-    vars(jitted).update(attributes)
+def set_attributes(jitted: object, attributes: dict[str, object]) -> None:
+    for name, value in attributes.items():
+        setattr(jitted, name, value)

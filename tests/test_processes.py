@@ -1,10 +1,13 @@
 """Forks, workers, exit, the number of threads, memory, and source that is too large."""
 
 import ctypes
+import gc
 import os
 import subprocess
 import sys
 import textwrap
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -52,7 +55,8 @@ def test_a_child_has_threads_and_ctrl_c_after_a_threaded_call(run):
         import signal
         def fork():
             if os.fork() == 0:
-                print(jitted(x), statistics(jitted)["threaded_launches"], len(os.listdir("/proc/self/task")))
+                print(jitted(x), statistics(jitted)["threaded_launches"])
+                print(len(os.listdir("/proc/self/task")) in (3, 4))  # The timer may be running too.
                 endless = plait.jit(lambda n: sum(i % 7 for i in range(n)))
                 endless(1)
                 signal.signal(signal.SIGALRM, signal.default_int_handler)
@@ -67,7 +71,7 @@ def test_a_child_has_threads_and_ctrl_c_after_a_threaded_call(run):
         fork()
         threading.Thread(target=fork).start()
         """
-    assert run(script, PLAIT_NUM_THREADS="3") == ["1000000.0", "1", "3", "stopped"] * 2
+    assert run(script, PLAIT_NUM_THREADS="3") == ["1000000.0", "1", "True", "stopped"] * 2
 
 
 def test_a_fork_while_other_threads_compile_and_run(run):
@@ -79,7 +83,7 @@ def test_a_fork_while_other_threads_compile_and_run(run):
         for _ in range(10):
             time.sleep(0.013)
             if os.fork() == 0:
-                os._exit(jitted(x) != len(x))
+                os._exit(int(jitted(x) != len(x)))
             print(os.wait()[1])
         """
     assert run(script, PLAIT_NUM_THREADS="2") == ["0"] * 10
@@ -277,6 +281,33 @@ def test_too_large_a_callee_is_a_break():
 
     assert any("nested more than 1000 deep" in each["reason"] for each in report["breaks"])
     assert report["kernels"]
+
+
+@pytest.mark.parametrize(
+    ("lines", "reason"),
+    [
+        (f"t = np.array({list(range(5000))})[7]", "written out with more than 1024 items"),
+        (f"t = np.array({tuple(range(5000))})[7]", "written out with more than 1024 items"),
+        ("t = 7; " + "t = t, t; " * 30 + "t = t" + "[1]" * 30, "more than 50000 items"),
+    ],
+    ids=["list", "array", "tuple"],
+)
+def test_too_large_a_value_is_a_break(lines, reason):
+    function = define(f"def f(x):\n {lines}\n return (x * t).sum()")
+
+    assert plait.jit(function)(np.ones(9)) == 63
+    assert any(reason in each["reason"] for each in plait.explain(function, np.ones(9)).to_dict()["breaks"])
+
+
+def test_first_calls_on_several_threads_leave_warnings_and_the_collector_alone():
+    padding = "".join(f"def g{k}(a): return a * {k}\n" for k in range(400))
+    functions = [plait.jit(define(f"{padding}def f(x): return x + {k}")) for k in range(8)]
+    before = list(warnings.filters)
+
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(lambda function: function(0), functions)) == list(range(8))
+
+    assert warnings.filters == before and gc.isenabled()
 
 
 def test_the_stack_does_not_overflow(run):

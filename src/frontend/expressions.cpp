@@ -45,7 +45,7 @@ Object Frame::evaluate(ExprId id) {
       [&](const syntax::GeneratorExp& /*generator*/) { return generate(id); },
       [&](const syntax::ListComp& /*list*/) { return library::list_of(b_, generate(id)); },
       [&](const syntax::DictComp& /*dict*/) { return library::dict_of(b_, generate(id)); },
-      [&](const syntax::Tuple& tuple) { return Object::tuple(evaluate_all(tuple.elts)); },
+      [&](const syntax::Tuple& tuple) { return frontend::make_tuple(evaluate_all(tuple.elts)); },
       [&](const syntax::List& list) { return evaluate(list); },
       [&](const syntax::BoolOp& connective) { return evaluate_connective(connective.op, connective.values); },
       [&](const syntax::Compare& chain) { return evaluate_chain(evaluate(chain.left), chain.comparisons); },
@@ -145,6 +145,7 @@ Object Frame::evaluate(const syntax::Attribute& attribute) {
 }
 
 Object Frame::evaluate(const syntax::List& list) {
+  require_short(list);
   const auto is_starred = [&](ExprId item) { return tree_[item].is<syntax::Starred>(); };
   if (std::ranges::none_of(list.elts, is_starred)) return library::new_list(b_, evaluate_all(list.elts));
   Object result = library::new_list(b_, {});

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "graph/host.h"
+#include "library/limits.h"
 #include "runtime/stack.h"
 #include "support/text.h"
 #include "syntax/walk.h"
@@ -26,6 +27,19 @@ std::optional<std::string> excess_of(const syntax::Function& function) {
     for (const syntax::NodeId child : children(function.tree, node)) pending.emplace_back(child, depth + 1);
   }
   return std::nullopt;
+}
+
+graph::Object make_tuple(graph::Objects items) {
+  graph::Object tuple = graph::Object::tuple(std::move(items));
+  int count = 0;
+  for_each_object(tuple, [&](const graph::Object& /*item*/) { ++count; });
+  if (count > kMaxNodes) throw graph::Refusal{cat("a tuple has more than ", kMaxNodes, " items in all")};
+  return tuple;
+}
+
+void require_short(const syntax::List& list) {
+  if (list.elts.size() <= library::kMaxWrittenItems) return;
+  throw graph::Refusal{cat("a list is written out with more than ", library::kMaxWrittenItems, " items")};
 }
 
 void require_stack() {

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "library/convert.h"
+#include "library/limits.h"
 #include "library/numpy/arrays.h"
 #include "library/python/lists.h"
 
@@ -88,6 +89,9 @@ class Nesting {
     for (std::size_t axis = 0; axis < own.size(); ++axis) note_extent(position.size() + axis, own[axis]);
     if (position.size() + own.size() != shape_.size()) ragged(b_.pool().boolean(false));
     complete_ = true;
+    if (leaves_.size() == kMaxWrittenItems) {
+      refuse("an array is written out with more than ", kMaxWrittenItems, " items");
+    }
     if (!object.is_sequence()) leaves_.push_back({position, object});
   }
 

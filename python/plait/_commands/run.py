@@ -62,6 +62,8 @@ def _run_as_main(code: CodeType, argv: list[str]) -> int:
     main = sys.modules["__main__"] = ModuleType("__main__")
     loader = importlib.machinery.SourceFileLoader("__main__", code.co_filename)
     vars(main).update(__file__=code.co_filename, __cached__=None, __loader__=loader, __builtins__=builtins)
+    if sys.version_info < (3, 14):
+        main.__annotations__ = {}
     sys.argv = argv
     if not sys.flags.safe_path:
         sys.path[0] = os.path.dirname(os.path.realpath(code.co_filename))

@@ -176,6 +176,8 @@ def test_control_and_effects(body, reason):
         ("s += P[i]; Q[i] = s", False, {}),
         ("s += P[i]; s *= 2", False, {}),
         ("s = P[i] - s", False, {}),
+        ("s += [P[i]]", False, {}),
+        ("s = (i,) + s", False, {}),
         ("s = 0\nfor j in range(i): s += M[i, j]\nQ[i] = s", True, {}),
         ("for j in range(1, m): M[i, j] += M[i, j-1]", True, {}),
         ("for j in range(m): Q[j] += M[i, j]", False, {}),

@@ -21,11 +21,17 @@ bool has_keyword(const Call& call, std::string_view name) {
   return std::ranges::any_of(call.keywords, [&](const Keyword& keyword) { return keyword.arg == name; });
 }
 
+bool is_sequence(const Expr& expr) {
+  const auto* constant = expr.as<Constant>();
+  return expr.is<List>() || expr.is<Tuple>() || expr.is<ListComp>() || expr.is<JoinedStr>() ||
+         (constant != nullptr && std::holds_alternative<std::string>(constant->value));
+}
+
 /// The reduction that an operation combines by, and the operands that may be the running value.
 std::optional<std::pair<Reduction, Exprs>> combination(const Tree& tree, ExprId expr) {
   if (const auto* binary = tree[expr].as<BinOp>()) {
-    const auto reduction = reduction_by(binary->op);
-    if (!reduction) return std::nullopt;
+    const auto reduction = reduction_by(tree, binary->op, binary->right);
+    if (!reduction || is_sequence(tree[binary->left])) return std::nullopt;
     return {{*reduction,
              binary->op == BinaryOperator::Sub ? Exprs{binary->left} : Exprs{binary->left, binary->right}}};
   }
@@ -78,7 +84,8 @@ bool shifts_axes(const Tree& tree, ExprId subscript) {
   return expr.is<Starred>() || expr.is<Compare>();
 }
 
-std::optional<Reduction> reduction_by(BinaryOperator op) {
+std::optional<Reduction> reduction_by(const Tree& tree, BinaryOperator op, ExprId operand) {
+  if (is_sequence(tree[operand])) return std::nullopt;  // Concatenation depends on the order.
   if (op == BinaryOperator::Add || op == BinaryOperator::Sub) return Reduction::Sum;
   return op == BinaryOperator::Mult ? std::optional(Reduction::Product) : std::nullopt;
 }

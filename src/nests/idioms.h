@@ -23,8 +23,9 @@ const std::string* pure_callee(const syntax::Tree& tree, const syntax::Call& cal
 /// Whether a subscript may stand for no axis or for several, as `None` and `...` do.
 bool shifts_axes(const syntax::Tree& tree, syntax::ExprId subscript);
 
-/// The reduction that `s op= …` is a step of.
-std::optional<Reduction> reduction_by(syntax::BinaryOperator op);
+/// The reduction that `s op= operand` is a step of.
+std::optional<Reduction> reduction_by(const syntax::Tree& tree, syntax::BinaryOperator op,
+                                      syntax::ExprId operand);
 
 struct Accumulation {
   Reduction reduction;

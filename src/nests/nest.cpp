@@ -192,7 +192,9 @@ class NestReader {
   }
 
   void visit(const AugAssign& assign) {
-    if (const auto reduction = reduction_by(assign.op)) reductions_[assign.target] = *reduction;
+    if (const auto reduction = reduction_by(tree_, assign.op, assign.value)) {
+      reductions_[assign.target] = *reduction;
+    }
     then(assign.value);
     then(assign.target, Role::Augmented);
   }

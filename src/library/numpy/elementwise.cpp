@@ -175,7 +175,7 @@ Object round(Builder& b, const Arguments& arguments) {
   };
   // Before NumPy 2.4, an array of ints that needs no rounding is itself the result.
   if (is_integer(dtype) && array.rank() > 0 && !arguments.has("out") && b.host().numpy_version() < 204) {
-    return b.branch(decimals < 0, copy, [&] { return array; });
+    return b.branch(decimals < 0, copy, [&]() -> const Object& { return array; });
   }
   return copy();
 }

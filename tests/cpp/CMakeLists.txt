@@ -4,7 +4,8 @@ plait_require("${GTest_FOUND}" GoogleTest libgtest-dev)
 # Apart, so that `make test-tsan` need not build the compiler.
 add_library(plait_runtime_cases OBJECT blas_test.cpp buffers_test.cpp process_test.cpp threads_test.cpp undo_log_test.cpp)
 target_link_libraries(plait_runtime_cases PUBLIC plait_runtime GTest::gtest_main ${CMAKE_DL_LIBS})
-add_executable(plait_runtime_tests EXCLUDE_FROM_ALL)
+add_executable(plait_runtime_tests EXCLUDE_FROM_ALL visible_pool.cpp)
+target_link_options(plait_runtime_tests PRIVATE LINKER:--wrap=pthreadpool_parallelize_1d)
 target_link_libraries(plait_runtime_tests PRIVATE plait_runtime_cases)
 
 add_executable(plait_tests

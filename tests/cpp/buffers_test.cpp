@@ -120,6 +120,11 @@ TEST(Heap, KeepsLittleMoreThanItsPeakOfLiveMemory) {
 }
 
 TEST(Heap, LeavesBigZerosUntouched) {
+#ifdef __has_feature
+#if __has_feature(thread_sanitizer)
+  GTEST_SKIP() << "TSan's calloc touches all that it gives";
+#endif
+#endif
   constexpr std::size_t kBytes = 128 * kMebibyte;
   Heap heap;
   Buffer* used = heap.allocate(kBytes, false);

@@ -56,7 +56,6 @@ def test_what_was_found_stays_mended(worker, file, back_end):
     [
         ("q[1] = q[:, 3]", "q[1] = q[:, 3].copy()"),
         ("q[0] = ((np.ones((2**17, 4)) > 0) ** 2)[0]", "q[0] = 1"),
-        ("q[0][(q // 3 % 4).T] = q.T + 0", "q[0][(q // 3 % 4).T.ravel()] = q.T.flatten()"),
         ("np.add.at(q[0], q % 4, np.arange(4))", "np.add.at(q[0], q % 4, np.tile(np.arange(4), (4, 1)))"),
     ],
 )

@@ -123,3 +123,23 @@ def test_computed_subscripts_may_all_be_one():
 
 def test_a_gather_is_laid_out_like_its_subscripts():
     check(define("def f(a, i): return a[i]"), np.arange(9.0), np.asfortranarray(CUBE[0] % 9))
+
+
+@pytest.mark.parametrize("value_order", "CF")
+@pytest.mark.parametrize("index_order", "CF")
+@pytest.mark.parametrize(
+    ("key", "shape", "value_shape"),
+    [
+        ("i", 4, (6, 6)),
+        ("i", 4, 6),
+        ("i", (4, 3), (6, 6, 3)),
+        ("i", (4, 3), (6, 3)),
+        (":, i", (3, 4), (3, 6, 6)),
+        ("i, i.T", (4, 4), (6, 6)),
+    ],
+)
+def test_the_same_of_repeated_subscripts_wins(key, shape, value_shape, index_order, value_order):
+    rng = np.random.default_rng(0)
+    indices = np.array(rng.integers(0, 4, (6, 6)), order=index_order)
+    values = np.array(rng.random(value_shape), order=value_order)
+    check(define(f"def f(a, i, v): a[{key}] = v"), np.zeros(shape), indices, values)

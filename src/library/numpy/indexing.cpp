@@ -104,18 +104,15 @@ class Indexer {
   }
 
   /// NumPy goes through the index arrays outermost, and lays a copy out that way too.
-  [[nodiscard]] AxisOrder order() const {
-    AxisOrder order;
-    for (const int axis : keep_order(index_arrays_, static_cast<int>(picked_shape_.size()))) {
-      order.push_back(static_cast<int>(first_picked_) + axis);
-    }
-    for (const int source : array_.layout()) {
-      if (axes_[source].slice >= 0) order.push_back(result_axis(axes_[source].slice));
-    }
-    for (const int axis : ir::c_order(shape_.size())) {
-      if (std::ranges::count(order, axis) == 0) order.push_back(axis);
-    }
-    return order;
+  [[nodiscard]] AxisOrder order() const { return order_by(index_arrays_); }
+
+  /// That in which NumPy assigns, which tells which of repeated subscripts wins.
+  [[nodiscard]] AxisOrder order_for(const Object& source) const {
+    if (!source.is(Kind::Array)) return order();
+    if (shape_.size() > picked_shape_.size()) return order_by({});
+    Objects operands = index_arrays_;
+    operands.push_back(source);
+    return order_by(operands);
   }
 
   /// Every index is checked before any is used, so that a bad one writes nothing.
@@ -141,6 +138,20 @@ class Indexer {
   }
 
  private:
+  [[nodiscard]] AxisOrder order_by(const Objects& leaders) const {
+    AxisOrder order;
+    for (const int axis : keep_order(leaders, static_cast<int>(picked_shape_.size()))) {
+      order.push_back(static_cast<int>(first_picked_) + axis);
+    }
+    for (const int source : array_.layout()) {
+      if (axes_[source].slice >= 0) order.push_back(result_axis(axes_[source].slice));
+    }
+    for (const int axis : ir::c_order(shape_.size())) {
+      if (std::ranges::count(order, axis) == 0) order.push_back(axis);
+    }
+    return order;
+  }
+
   /// How the subscript along one axis of the array is found.
   struct Axis {
     Value start;
@@ -300,7 +311,8 @@ void assign_to_array(Builder& b, const Object& array, const Object& key, const O
   require_broadcastable(b, source, indexer.shape());
   indexer.check_index_arrays();
   b.scatter(
-      array, indexer.shape(), indexer.order(), [&](const Values& at) { return indexer.subscripts(at); },
+      array, indexer.shape(), indexer.order_for(source),
+      [&](const Values& at) { return indexer.subscripts(at); },
       [&](const Values& at) { return cast(broadcast_at(b, source, indexer.shape(), at), array.dtype()); });
 }
 

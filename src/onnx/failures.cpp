@@ -62,9 +62,19 @@ bool only_fails(const Plan& plan, ir::Block::const_iterator first, ir::Block::co
 }
 
 bool is_left_to_operators(const graph::Exit& exit) {
+  // The library names the classes of its exceptions. A program has to look one up, which gives it a handle.
+  if (exit.reason != graph::Exit::Reason::Raise || exit.form.items.front().type.handle >= 0) return false;
   const std::string description = describe(exit);
   return std::ranges::any_of(kLeftToOperators,
                              [&](std::string_view start) { return description.starts_with(start); });
+}
+
+ir::Leave new_failure(Plan& plan, std::string exception, std::string message) {
+  const Form error{{Kind::Exception},
+                   {{{.kind = Kind::ExceptionClass, .name = std::move(exception)}},
+                    {{.kind = Kind::String, .name = std::move(message)}}}};
+  plan.program.exits.push_back({graph::Exit::Reason::Raise, error});
+  return {static_cast<ir::ExitId>(plan.program.exits.size() - 1)};
 }
 
 std::string describe(const graph::Exit& exit) {

@@ -15,8 +15,12 @@ inline bool only_fails(const Plan& plan, const ir::Block& block) {
 }
 
 /// Whether an exit is for a shape or a subscript that does not fit. Operators make such checks themselves,
-/// and ours would be most of the nodes of a model.
+/// and ours would be most of the nodes of a model. That of a `raise` or an `assert` never is, whatever it
+/// says.
 bool is_left_to_operators(const graph::Exit& exit);
+
+/// A way out of the function that raises an exception of that class.
+ir::Leave new_failure(Plan& plan, std::string exception, std::string message);
 
 /// The exception and its message, with "?" for each part that is known only at run time.
 std::string describe(const graph::Exit& exit);

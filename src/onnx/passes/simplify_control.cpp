@@ -171,7 +171,8 @@ class Simplifier {
       return instead;
     };
     if (loop.counter && (loop.counter[0] <= 0).equals(1)) return skipped({});
-    if (loop.counter && only_fails(plan_, loop.body) && !repeats(loop)) {
+    if (loop.counter && only_fails(plan_, loop.body) && !repeats(loop) &&
+        !is_left_to_operators(plan_.exit(*loop.body.back().as<Leave>()))) {
       return skipped({{Check{loop.counter[0] <= 0, *loop.body.back().as<Leave>()}, statement.location}});
     }
     const int start = clock_;

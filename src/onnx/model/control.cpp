@@ -28,8 +28,9 @@ Tensor Choice::merge(Tensor first, Tensor second) {
   return result = b_.output(node_, type);
 }
 
+// The condition is optional, but ONNX Runtime needs it in a loop that carries nothing.
 Repetition::Repetition(Builder& b, Tensor trips, const std::function<void(Repetition&, Tensor)>& body)
-    : b_(b), node_(b.prepare("Loop", {trips, nullptr})) {
+    : b_(b), node_(b.prepare("Loop", {trips, b.boolean(true)})) {
   node_.graphs = {&b.nest(true, [&] {
     const Tensor counter = b.parameter({});
     b.parameter({DType::Bool});
@@ -60,9 +61,7 @@ Tensor Repetition::collect(Tensor inside) {
 
 void Repetition::finish(Tensor goes_on) {
   Graph& body = *node_.graphs[0];
-  const bool may_stop = integer_in(goes_on) != 1;
-  node_.inputs[1] = may_stop || node_.inputs[0] == nullptr ? b_.boolean(true) : nullptr;
-  body.outputs = {may_stop ? goes_on : body.inputs[1]};
+  body.outputs = {integer_in(goes_on) != 1 ? goes_on : body.inputs[1]};
   node_.outputs.clear();
   const auto give = [&](const std::pair<Tensor, Tensor>& inside_and_after) {
     body.outputs.push_back(inside_and_after.first);

@@ -1,6 +1,7 @@
 // Operators as ONNX Runtime's CPU provider can run them: the dtypes that it has no kernel for borrow
 // another's, and the forms that its optimiser gets wrong are avoided.
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
 #include "onnx/model/operators.h"
@@ -88,6 +89,16 @@ Tensor protected_from_removal(Builder& b, std::string_view op, Tensor x, Tensor 
   return scales ? negated(apply(b, op, {x, negated(constant)})) : nullptr;
 }
 
+/// ONNX Runtime merges a constant factor into a `MatMul` before or after it, and then rejects one that is
+/// infinite. Gives an equal form that stands apart from both, or null.
+Tensor protected_from_merging(Builder& b, std::string_view op, Tensor x, Tensor constant) {
+  const auto real = real_in(constant);
+  if (!real || !((op == "Mul" && std::isinf(*real)) || (op == "Div" && std::isinf(1 / *real))))
+    return nullptr;
+  const Type type{x->type.dtype, std::max(x->type.rank, constant->type.rank)};
+  return apply(b, "Neg", {b.add(op, type, {apply(b, "Neg", {x}), constant})});
+}
+
 int broadcast_rank(const Tensors& operands) {
   return std::ranges::max(operands, {}, [](Tensor operand) { return operand->type.rank; })->type.rank;
 }
@@ -130,9 +141,10 @@ Tensor apply(Builder& b, std::string_view op, const Tensors& operands, const Att
   if (op == "Not") return negation(b, operands.front());
   if (operands.size() == 2) {
     const bool is_reversed = (op == "Add" || op == "Mul") && operands[0]->literal;
-    if (const Tensor kept =
-            protected_from_removal(b, op, operands[is_reversed ? 1 : 0], operands[is_reversed ? 0 : 1]))
-      return kept;
+    for (const auto protect : {protected_from_removal, protected_from_merging}) {
+      if (const Tensor kept = protect(b, op, operands[is_reversed ? 1 : 0], operands[is_reversed ? 0 : 1]))
+        return kept;
+    }
   }
   return with_kernel(b, op, operands, !compares(op), [&](const Tensors& wide) {
     return b.add(op, {compares(op) ? Bool : wide.front()->type.dtype, broadcast_rank(wide)}, wide,

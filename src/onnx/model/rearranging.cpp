@@ -65,7 +65,15 @@ Tensor reshape(Builder& b, Tensor x, Tensor shape, int rank) {
 }
 
 Tensor expand(Builder& b, Tensor x, Tensor shape, int rank) {
-  return b.add("Expand", with_rank(x, rank), {x, shape});
+  // ONNX Runtime removes an `Expand` whose constant extents are all 0 or 1, as if it could not shrink an
+  // axis.
+  const Integers extents = integers_in(shape).value_or(Integers());
+  std::vector<Cut> emptied;
+  for (int k = 0; k < std::ssize(extents); ++k) {
+    if (extents[k] == 0)
+      emptied.push_back({rank - static_cast<int>(extents.size()) + k, b.integer(0), b.integer(0)});
+  }
+  return slice(b, b.add("Expand", with_rank(x, rank), {x, shape}), emptied);
 }
 
 Tensor concat(Builder& b, const Tensors& parts, int axis) {

@@ -64,7 +64,7 @@ def within(value, name):
     """Each part of a result, by the name that its output would have."""
     yield name, value
     if isinstance(value, tuple | list):
-        fields = enumerate(value)
+        fields = zip(getattr(value, "_fields", range(len(value))), value, strict=True)
     else:
         fields = (value if isinstance(value, dict) else getattr(value, "__dict__", {})).items()
     for key, item in fields:

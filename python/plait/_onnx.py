@@ -2,18 +2,20 @@
 
 import importlib.util
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from plait import _core
-from plait._example import Example, bind_example
+from plait._example import bind_example
 from plait._onnx_folding import fold
 from plait._onnx_inputs import Names
 
 if TYPE_CHECKING:
     import onnx
+
+    from plait._onnx_model import Description
 
 
 def export_onnx(
@@ -41,20 +43,28 @@ def export_onnx(
     example = bind_example("export_onnx", fn, args)
     path = os.fsdecode(path) if path is not None else None
     names = Names(example.arguments, example.passed)
-    arguments = tuple(example.arguments.values())
-    described, failure = _core.export_onnx(example.function, arguments, names, bool(dynamic), fold)
+    described, failure = _core.export_onnx(example.function, names.arguments, names, bool(dynamic), fold)
     if failure is not None:
         example.fail(failure)
 
     description = Description.of(described)
-    _refuse_overlap(example, description.written, description.arrays() | names.leaves)
+    code = example.function.__code__
+    for reason in _troubles_of_sharing(description, names):
+        example.fail((code.co_filename, code.co_firstlineno, reason))
     return serialise(description, example.function, names.leaves, path, dynamic=bool(dynamic))
 
 
-def _refuse_overlap(example: Example, written: Sequence[str], arrays: dict[str, Any]) -> None:
-    code = example.function.__code__
-    for name in written:
+def _troubles_of_sharing(description: "Description", names: Names) -> Iterator[str]:
+    """A model's inputs share nothing, with one another or with its constants."""
+    for container in description.containers:
+        if reason := names.why_not_copied(container):
+            yield reason
+    for container in description.assigned:
+        owner = names.of_container(container)
+        for other in names.aliases_of(container, description.containers):
+            yield f"'{owner}' is assigned to and is also {other}, which inputs cannot be"
+    arrays = description.arrays() | names.leaves
+    for name in description.written:
         for other, array in arrays.items():
             if other != name and np.shares_memory(arrays[name], array):
-                reason = f"'{name}' is written to and shares memory with '{other}', which tensors cannot"
-                example.fail((code.co_filename, code.co_firstlineno, reason))
+                yield f"'{name}' is written to and shares memory with '{other}', which tensors cannot"

@@ -47,16 +47,25 @@ class _Graph(NamedTuple):
     outputs: list[int]
 
 
+class _Output(NamedTuple):
+    name: str
+    shape: _Shape
+    argument: str  # the input or the field whose final value it is; empty for a result
+
+
 class Description(NamedTuple):
     main: _Graph
     tensors: dict[int, _Tensor]
-    outputs: list[tuple[str, _Shape]]
+    outputs: list[_Output]
     written: list[str]  # the input arrays that may be written
+    containers: list[Any]  # all that the function is given or finds
+    assigned: list[Any]  # those of them that have a field assigned
 
     @classmethod
     def of(cls, fields: tuple[Any, ...]) -> "Description":
-        main, tensors, outputs, written = fields
-        return cls(_Graph(*main), {k: _Tensor(*tensor) for k, tensor in tensors.items()}, outputs, written)
+        main, tensors, outputs, *objects = fields
+        tensors = {k: _Tensor(*tensor) for k, tensor in tensors.items()}
+        return cls(_Graph(*main), tensors, [_Output(*output) for output in outputs], *objects)
 
     def arrays(self) -> dict[str, Any]:
         return {tensor.name: tensor.value for tensor in self.tensors.values() if tensor.name}
@@ -85,8 +94,8 @@ class _Writer:
         self.tensors = description.tensors
         self.taken = set(inputs)
         self.names = {-1: ""} | {k: self.tensors[k].name for k in description.main.inputs}
-        for k, (name, _) in zip(description.main.outputs, description.outputs, strict=True):
-            self.names[k] = self.unique(name)
+        for k, output in zip(description.main.outputs, description.outputs, strict=True):
+            self.names[k] = self.unique(output.name)
         self.constants = {
             k: tensor
             for k, tensor in self.tensors.items()
@@ -175,13 +184,13 @@ def serialise(
     """The model, which is also saved if there is a path."""
     writer = _Writer(description, inputs)
     outputs = list(zip(description.main.outputs, description.outputs, strict=True))
-    places = {f"{name}.final": place for place, name in enumerate(inputs)}
-    outputs.sort(key=lambda output: places.get(output[1][0], len(places)) if ".final" in output[1][0] else -1)
+    places = {name: place for place, name in enumerate(["", *inputs])}
+    outputs.sort(key=lambda output: places.get(output[1].argument, len(places)))
     graph = helper.make_graph(
         list(writer.nodes(description.main)),
         function.__qualname__,
         [_declare_input(name, example, dynamic) for name, example in inputs.items()],
-        [writer.declare(k, name, shape) for k, (name, shape) in outputs],
+        [writer.declare(k, name, shape) for k, (name, shape, _) in outputs],
         doc_string=function.__doc__,
     )
     opsets = [helper.make_opsetid("", _core.ONNX_OPSET)]

@@ -45,8 +45,8 @@ std::optional<onnx::Literal> fold_with(nb::handle fold, const onnx::Node& node) 
 /// The fields of the named tuples in `plait._onnx_model`.
 class Describer {
  public:
-  Describer(const onnx::Plan& plan, const Version& version, nb::list objects)
-      : plan_(plan), version_(version), objects_(std::move(objects)) {}
+  Describer(const onnx::Plan& plan, const Version& version, Reached reached)
+      : plan_(plan), version_(version), reached_(std::move(reached)) {}
 
   nb::tuple describe(const onnx::Model& model) {
     const nb::tuple main = graph(model.main());
@@ -56,10 +56,10 @@ class Describer {
       nb::list shape;
       for (const ir::Value extent : output.extents)
         shape.append(extent.integer() ? nb::object(nb::int_(extent->payload)) : nb::none());
-      outputs.append(nb::make_tuple(output.name, shape));
+      outputs.append(nb::make_tuple(output.name, shape, output.argument));
       if (output.written >= 0) written.append(plan_.givens[output.written].name);
     }
-    return nb::make_tuple(main, tensors_, outputs, written);
+    return nb::make_tuple(main, tensors_, outputs, written, reached_.containers, reached_.assigned);
   }
 
  private:
@@ -82,7 +82,7 @@ class Describer {
       numbers.append(tensor != nullptr ? tensor->number : -1);
       if (tensor == nullptr || tensors_.contains(tensor->number)) continue;
       const bool is_given = tensor->given >= 0;
-      const nb::object value = is_given ? nb::object(objects_[tensor->given])
+      const nb::object value = is_given ? nb::object(reached_.givens[tensor->given])
                                         : (tensor->literal ? array_of(*tensor->literal) : nb::none());
       const auto [dtype, rank, is_sequence] = tensor->type;
       tensors_[nb::int_(tensor->number)] = nb::make_tuple(
@@ -93,8 +93,22 @@ class Describer {
 
   const onnx::Plan& plan_;
   const Version& version_;
-  nb::list objects_;
+  Reached reached_;
   nb::dict tensors_;
+};
+
+/// While one lasts, the library takes a power of Python floats for a float. Where it would be complex, the
+/// run fails; otherwise all that follows from `x ** 0.5` would have two types.
+class RealPowers {
+ public:
+  RealPowers() { requests_[kRequest] = true; }
+  RealPowers(const RealPowers&) = delete;
+  RealPowers& operator=(const RealPowers&) = delete;
+  ~RealPowers() { PyDict_Clear(requests_.ptr()); }
+
+ private:
+  static constexpr const char* kRequest = "keeps_powers_real";
+  nb::object requests_ = nb::module_::import_("plait._core").attr("_export").attr("__dict__");
 };
 
 /// Gives a model and None, or None and the arguments of an `UnsupportedError`, or None and the text of a
@@ -112,11 +126,11 @@ nb::tuple export_onnx(nb::handle function, const nb::tuple& arguments, nb::handl
         const int first_line = nb::cast<int>(function.attr("__code__").attr("co_firstlineno"));
         onnx::Plan plan{std::move(program), {own.codes.add(function), first_line}};
         try {
-          nb::list objects = settle_givens(plan, example, own, inputs);
+          Reached reached = settle_givens(plan, example, own, inputs);
           onnx::Model model;
           onnx::export_model(
               plan, model, [&](const onnx::Node& node) { return fold_with(fold, node); }, Log());
-          described = Describer(plan, own, std::move(objects)).describe(model);
+          described = Describer(plan, own, std::move(reached)).describe(model);
         } catch (const onnx::Unsupported& refusal) {
           const ir::Location line = refusal.location.code >= 0 ? refusal.location : plan.definition;
           own.failure = own.failure_along(std::array{plan.definition, line}, refusal.reason);

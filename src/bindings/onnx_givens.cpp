@@ -3,11 +3,13 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
 
 #include <deque>
 #include <map>
 
 #include "bindings/boxing.h"
+#include "bindings/classes.h"
 #include "ir/arithmetic.h"
 #include "ir/traverse.h"
 #include "runtime/tables.h"
@@ -40,13 +42,14 @@ class Settler {
   Settler(onnx::Plan& plan, const Example& example, Version& version)
       : plan_(plan), pool_(*plan.function().pool), example_(example), version_(version) {}
 
-  nb::list objects;
+  Reached reached;
 
   /// A version keeps no forms, so this reads the inputs again as it did.
   void run(const Inputs& first) {
     runtime::Heap heap;
     Inputs inputs(first.small_extents(), {}, heap);
     inputs.describe_with(&version_.handles);
+    note_named_tuples();
     Values values;
     read(inputs, example_.function.ptr(), {}, values);
     for (std::size_t k = 0; k < example_.arguments.size(); ++k) {
@@ -89,6 +92,14 @@ class Settler {
     graph::Origin origin;
     bool is_list;
   };
+
+  void note_named_tuples() {
+    for (int handle = 0; handle < std::ssize(version_.handles.all()); ++handle) {
+      const nb::handle cls = version_.handles[handle];
+      if (cls.is_type() && is_named_tuple_class(reinterpret_cast<PyTypeObject*>(cls.ptr())))
+        plan_.tuple_fields[handle] = nb::cast<std::vector<std::string>>(cls.attr("_fields"));
+    }
+  }
 
   /// `source` is an object or a lookup.
   template <class From>
@@ -153,7 +164,7 @@ class Settler {
     const auto key = std::pair(path.is_input ? path.name : "", path.is_input ? nullptr : object.ptr());
     const auto [known, is_new] = givens_.try_emplace(key, plan_.givens.size());
     if (!is_new) return plan_.givens[known->second];
-    objects.append(object);
+    reached.givens.append(object);
     onnx::Given& made = plan_.givens.emplace_back(pool_.variable(type), Values(), path.name, path.is_input);
     if (!type.is_array()) return made;
 
@@ -176,9 +187,10 @@ class Settler {
   Value table_for(const Form& form, const runtime::Buffer* buffer, Path path) {
     const auto known = std::ranges::find(containers_, buffer, &Container::buffer);
     if (known != containers_.end()) return known->table;
-    // One that is reached in several ways has one name.
-    const auto name = nb::cast<std::optional<std::string>>(
-        example_.names.attr("of_container")(nb::handle(Inputs::object_behind(buffer))));
+    const nb::handle object = Inputs::object_behind(buffer);
+    reached.containers.append(object);
+    // Only one path leads to a container that holds inputs.
+    const auto name = nb::cast<std::optional<std::string>>(example_.names.attr("of_container")(object));
     path = name ? Path{*name, true} : Path{path.name};
     const Value table = pool_.variable(ir::kTable);
     prologue_.push_front({ir::NewTable{table}});
@@ -220,8 +232,7 @@ class Settler {
           owner->origin.sort != graph::Origin::Sort::Input) {
         throw onnx::Unsupported{
             "this changes a list, a dict, an object or a cell that the function did not make, otherwise than "
-            "by "
-            "assigning a field of an argument",
+            "by assigning a field of an argument",
             statement.location};
       }
       add_field(*owner, put->position->payload, inputs);
@@ -240,6 +251,7 @@ class Settler {
     const Path path = owner.path.then(name);
     if (std::ranges::count(plan_.fields, path.name, &onnx::AssignedField::name) != 0) return;
     plan_.fields.push_back({path.name, owner.table, position});
+    reached.assigned.append(nb::handle(Inputs::object_behind(owner.buffer)));
     if (position < owner.buffer->rows && runtime::header_of(row_of(*owner.buffer, position)).form != 0)
       return;
 
@@ -264,10 +276,10 @@ class Settler {
 
 }  // namespace
 
-nb::list settle_givens(onnx::Plan& plan, const Example& example, Version& version, const Inputs& inputs) {
+Reached settle_givens(onnx::Plan& plan, const Example& example, Version& version, const Inputs& inputs) {
   Settler settler(plan, example, version);
   settler.run(inputs);
-  return settler.objects;
+  return settler.reached;
 }
 
 }  // namespace plait::bindings

@@ -1,6 +1,7 @@
 // A function on its way to ONNX: its graph, and what the passes have settled about it.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -35,8 +36,10 @@ struct AssignedField {
 
 struct Output {
   std::string name;
-  Values extents;    ///< Of those that are known, only the constants matter.
-  int written = -1;  ///< For the final value of an argument, its position among the givens.
+  Values extents;        ///< Of those that are known, only the constants matter.
+  std::string argument;  ///< The input or the field whose final value it is. Empty for a result.
+  int written = -1;      ///< For the final value of an array that is written, its position among the givens.
+  std::optional<ir::Type> item;  ///< Of a sequence.
 };
 
 /// A table with one number or one array a row. The values of `PutRow` and the results of `GetRow` are that,
@@ -56,6 +59,10 @@ struct Plan {
   ir::Location definition;
   std::vector<Given> givens;
   std::vector<AssignedField> fields;
+  std::map<int, std::vector<std::string>>
+      tuple_fields;  ///< Of named tuples, by the handles of their classes.
+  /// What a call's arguments lack for it to have an ONNX form, by the number of its routine.
+  std::map<int, std::string> declined_calls;
 
   /// What each return gives, in order. The final values of the arguments come last, and are not passed.
   std::vector<Output> outputs;

@@ -29,6 +29,8 @@ bool fits(const Object& number, DType dtype) {
 /// What `numpy.array` makes of an empty list has a dtype and a rank of its own.
 bool is_empty(const Object& array) { return array.rank() == 1 && array.extent(0).equals(0); }
 
+bool has_rank(const Object& one, int rank) { return one.rank() == rank || (is_empty(one) && rank > 0); }
+
 Value converted(Writer& writer, const Object& one, ir::Type type) {
   Values indices;
   for (int axis = 0; axis < type.rank; ++axis)
@@ -39,38 +41,56 @@ Value converted(Writer& writer, const Object& one, ir::Type type) {
   return value->reads ? writer.add(Evaluate{writer.pool().variable(value->type), value}).result : value;
 }
 
-Value chosen(Writer& writer, const Leaf& leaf, std::size_t first, ir::Type type) {
-  const auto convert = [&] { return Values{converted(writer, leaf.cases[first], type)}; };
+/// Among the cases with these positions.
+Value chosen(Writer& writer, const Leaf& leaf, std::span<const int> positions, ir::Type type) {
+  const Object& first = leaf.cases[positions.front()];
+  const auto convert = [&] { return Values{converted(writer, first, type)}; };
   // A Python float and a NumPy one are mostly the same variable.
-  const auto is_same = [&](const Object& other) { return other.parts == leaf.cases[first].parts; };
-  if (std::all_of(leaf.cases.begin() + first, leaf.cases.end(), is_same)) return convert().front();
-  return writer
-      .either(eq(leaf.tag, first), convert, [&] { return Values{chosen(writer, leaf, first + 1, type)}; })
-      .front();
+  if (std::ranges::all_of(positions, [&](int k) { return leaf.cases[k].parts == first.parts; }))
+    return convert().front();
+  const auto others = [&] { return Values{chosen(writer, leaf, positions.subspan(1), type)}; };
+  return writer.either(eq(leaf.tag, positions.front()), convert, others).front();
 }
 
 }  // namespace
 
-/// NumPy's dtypes come before Python's.
-ir::Type common_type(const graph::Objects& cases, Location location) {
-  std::vector<ir::Type> candidates;
-  for (const bool from_numpy : {true, false}) {
-    for (const Object& one : cases) {
-      if (one.is_numpy() == from_numpy) candidates.push_back({one.dtype(), one.rank()});
-    }
-  }
-  candidates.push_back({DType::Float64, 0});
-  for (const ir::Type type : candidates) {
-    const auto suits = [&](const Object& one) {
-      if (one.is_scalar()) return type.rank == 0 && fits(one, type.dtype);
-      return (one.dtype() == type.dtype && one.rank() == type.rank) || (is_empty(one) && type.rank > 0);
-    };
-    if (std::ranges::all_of(cases, suits)) return type;
-  }
-  const auto show = [](const Object& one) { return cat(name_of(one.dtype()), " of rank ", one.rank()); };
-  throw Unsupported{cat("a result is ", join(cases, " or ", show), ", depending on the data"), location};
+bool suits(const Object& one, ir::Type type) {
+  if (!has_rank(one, type.rank)) return false;
+  return one.is_scalar() ? fits(one, type.dtype) : one.dtype() == type.dtype || is_empty(one);
 }
 
-Value as_type(Writer& writer, const Leaf& leaf, ir::Type type) { return chosen(writer, leaf, 0, type); }
+/// NumPy's dtypes come before Python's, and that of an empty vector after the others of NumPy.
+std::optional<ir::Type> find_common_type(const graph::Objects& cases) {
+  graph::Objects models = cases;
+  std::ranges::stable_sort(models, {},
+                           [](const Object& one) { return std::pair(!one.is_numpy(), is_empty(one)); });
+  std::vector<ir::Type> candidates;
+  for (const Object& one : models) candidates.push_back({one.dtype(), one.rank()});
+  candidates.push_back({DType::Float64, 0});
+  for (const ir::Type type : candidates) {
+    if (std::ranges::all_of(cases, [&](const Object& one) { return suits(one, type); })) return type;
+  }
+  return std::nullopt;
+}
+
+ir::Type common_type(const graph::Objects& cases, Location location) {
+  if (const auto type = find_common_type(cases)) return *type;
+  std::vector<std::string> types;
+  for (const Object& one : cases) {
+    std::string type = cat(name_of(one.dtype()), " of rank ", one.rank());
+    if (std::ranges::count(types, type) == 0) types.push_back(std::move(type));
+  }
+  throw Unsupported{cat("a result is ", join(types, " or ", std::identity()), ", depending on the data"),
+                    location};
+}
+
+Value as_type(Writer& writer, const Leaf& leaf, ir::Type type) {
+  std::vector<int> positions;
+  for (int k = 0; k < std::ssize(leaf.cases); ++k) {
+    if (has_rank(leaf.cases[k], type.rank)) positions.push_back(k);
+  }
+  if (positions.empty()) return writer.pool().undefined({type.dtype, type.rank > 0 ? type.rank : -1});
+  return chosen(writer, leaf, positions, type);
+}
 
 }  // namespace plait::onnx

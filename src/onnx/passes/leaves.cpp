@@ -18,7 +18,12 @@ using graph::Object;
 
 class Flattener {
  public:
-  Flattener(Plan& plan, Writer& writer) : plan_(plan), writer_(writer) {}
+  Flattener(Plan& plan, Writer& writer, const Statement& exit, ListsByName& lists)
+      : plan_(plan), writer_(writer), exit_(exit), lists_(lists) {
+    for_each_statement(plan.function().body, [&](const Statement& statement) {
+      if (const auto* table = statement.as<NewTable>()) made_.insert(table->result);
+    });
+  }
 
   std::vector<Leaf> leaves;
 
@@ -29,7 +34,10 @@ class Flattener {
     } else if (object.is(Kind::Union)) {
       add_union(object, name);
     } else if (object.is_sequence()) {
-      for (std::size_t k = 0; k < object.items.size(); ++k) add(object.items[k], cat(name, ".", k));
+      for (std::size_t k = 0; k < object.items.size(); ++k) {
+        add(object.items[k],
+            cat(name, ".", object.is_instance() ? plan_.tuple_fields.at(object.type.handle).at(k) : cat(k)));
+      }
     } else if (object.is_reference() && object.origins.rbegin()->sort != graph::Origin::Sort::Site) {
       refuse(cat("a ", type_name(object), " is returned that the function did not make"));
     } else if (object.is_reference() && ++depth_ < kMaxDepth) {
@@ -41,11 +49,15 @@ class Flattener {
   }
 
   void add(const AssignedField& field) {
-    add(row({{.kind = Kind::Record, .name = "object"}, {field.table}}, field.position),
-        field.name + ".final");
+    const Object value = row({{.kind = Kind::Record, .name = "object"}, {field.table}}, field.position);
+    if (value.is(Kind::Unbound)) refuse(cat("'", field.name, "' is assigned, but has no value on some path"));
+    const std::size_t first = leaves.size();
+    add(value, field.name + ".final");
+    for (Leaf& leaf : std::span(leaves).subspan(first)) leaf.argument = field.name;
   }
 
  private:
+  using Puts = std::set<const PutRow*>;
   static constexpr int kMaxDepth = 16;
 
   [[noreturn]] void refuse(std::string reason) const {
@@ -71,7 +83,7 @@ class Flattener {
       for (const Object& key : row(object, 0).items) fields.push_back(key.type.name);
     }
     for (std::size_t k = 0; k < names.size(); ++k) {
-      if (names[k].starts_with('\0') && !row(object, k + 1).is(Kind::Unbound)) {
+      if (names[k].starts_with('\0') && latest_puts(object, k + 1) != Puts{nullptr}) {
         refuse("a dict is returned whose keys are not constant strings");
       }
     }
@@ -82,43 +94,56 @@ class Flattener {
   }
 
   void add_list(const Object& list, const std::string& name) {
-    const std::vector<const PutRow*> puts = puts_in(list);
-    const auto varies = [](const PutRow* put) { return !put->position.is(Op::Constant); };
-    const PutRow* head = last_put(list, 0);
-    if (head != nullptr && head->values.front().is(Op::Constant) && std::ranges::none_of(puts, varies)) {
-      for (int k = 0; k < *head->values.front().integer(); ++k) add(row(list, k + 1), cat(name, ".", k));
-      return;
-    }
+    ReturnedLists& all = lists_[name];
+    const auto length = is_rearranged(list) ? std::nullopt : row(list, 0).constant();
+    all.lengths.insert(length);
     std::vector<int> forms;
-    graph::Objects cases;
-    for (const PutRow* put : puts) {
+    for (const PutRow* put : puts_in(list)) {
       if (put->position.equals(0) || put->form == 0) continue;
       if (std::ranges::count(forms, put->form) == 0) forms.push_back(put->form);
       std::ranges::copy(as_leaf(with_parts(form_of(put->form), put->values)).cases,
-                        std::back_inserter(cases));
+                        std::back_inserter(all.items));
     }
-    if (forms.empty()) return;
-    const Object& first = cases.front();
-    const auto is_like_first = [&](int form) {
-      const Object item{form_of(form).type};
-      return item.dtype() == first.dtype() && item.rank() == first.rank() &&
-             item.is_scalar() == first.is_scalar() && !item.is(Kind::Union);
-    };
-    const bool is_uniform = std::ranges::all_of(forms, is_like_first);
-    if (!std::ranges::all_of(cases, &Object::is_scalar) && !(is_uniform && first.is(Kind::Array))) {
-      refuse(
-          "a list of varying length is returned whose items are not all numbers, or all arrays of one type");
+    if (!all.is_sequence()) {
+      for (int k = 0; k < *length; ++k) add(row(list, k + 1), cat(name, ".", k));
+    } else if (!all.items.empty()) {
+      const ir::Type item = item_type(all.items);
+      leaves.push_back({name, {as_sequence(list, forms, item)}, {}, item});
     }
-    if (is_uniform && only_appends(plan_.function().body, list.table())) {
-      leaves.push_back({name, {list, first}, {}, true});
-    } else if (is_uniform) {
-      leaves.push_back(
-          {name, {copy_of(list, [&](Value row) { return get(list, row, forms.front()); }), first}, {}, true});
-    } else {
-      const ir::Type type = common_type(cases, writer_.location);
-      const Object copy = copy_of(list, [&](Value row) { return number_in(list, row, forms, type); });
-      leaves.push_back({name, {copy, Object::scalar(writer_.pool().undefined({type.dtype}))}, {}, true});
+  }
+
+  /// Whether it takes a run to tell which item is where.
+  [[nodiscard]] bool is_rearranged(const Object& list) const {
+    bool is_moved = false;
+    for_each_statement(plan_.function().body, [&](const Statement& statement) {
+      is_moved |= statement.as<MoveRow>() != nullptr && statement.as<MoveRow>()->table == list.table();
+    });
+    const auto varies = [](const PutRow* put) { return !put->position.is(Op::Constant); };
+    return is_moved || std::ranges::any_of(puts_in(list), varies);
+  }
+
+  static bool has_type(const Object& item, ir::Type type) {
+    return item.dtype() == type.dtype &&
+           (type.is_array() ? item.is(Kind::Array) && item.rank() == type.rank : item.is_scalar());
+  }
+
+  [[nodiscard]] ir::Type item_type(const graph::Objects& items) const {
+    if (std::ranges::all_of(items, &Object::is_scalar)) return {common_type(items, writer_.location).dtype};
+    const ir::Type type{items.front().dtype(), items.front().rank()};
+    if (!std::ranges::all_of(items, [&](const Object& item) { return has_type(item, type); })) {
+      refuse("a list that varies is returned, whose items are not all numbers, or all arrays of one type");
     }
+    return type;
+  }
+
+  /// A list whose rows are exactly the items, each of that type.
+  Object as_sequence(const Object& list, std::span<const int> forms, ir::Type item) {
+    if (std::ranges::all_of(forms, [&](int form) { return has_type({form_of(form).type}, item); })) {
+      if (forms.empty() || only_appends(plan_.function().body, list.table())) return list;
+      return copy_of(list, [&](Value row) { return get(list, row, forms.front()); });
+    }
+    if (item.is_array()) refuse("a list that varies is returned, whose items are each one of several arrays");
+    return copy_of(list, [&](Value row) { return number_in(list, row, forms, {item.dtype, 0}); });
   }
 
   static Leaf as_leaf(const Object& object) {
@@ -152,21 +177,21 @@ class Flattener {
   }
 
   Object row(const Object& reference, std::int64_t position) {
-    if (const PutRow* put = last_put(reference, position)) {
-      return put->form != 0 ? with_parts(form_of(put->form), put->values) : Object::of(Kind::Unbound);
-    }
+    const Puts puts = latest_puts(reference, position);
     std::set<int> forms;
-    for (const PutRow* put : puts_in(reference)) {
-      if (put->position.equals(position)) forms.insert(put->form);
+    for (const PutRow* put : puts) forms.insert(put != nullptr ? put->form : 0);
+    if (forms.empty() || forms == std::set{0}) return Object::of(Kind::Unbound);
+    if (const PutRow* only = *puts.begin(); puts.size() == 1 && is_in_scope(only)) {
+      return with_parts(form_of(only->form), only->values);
     }
-    if (forms.empty()) return Object::of(Kind::Unbound);
+    if (forms.contains(0)) refuse("an object is returned or assigned to that has a field only on some paths");
     const auto is_like_first = [&](int form) {
       const Form& first = form_of(*forms.begin());
       const auto is_number = [](const Form& one) { return Object{one.type}.is_scalar(); };
       return form == *forms.begin() ||
              (is_number(first) && is_number(form_of(form)) && form_of(form).type.dtype == first.type.dtype);
     };
-    if (*forms.begin() == 0 || !std::ranges::all_of(forms, is_like_first)) {
+    if (!std::ranges::all_of(forms, is_like_first)) {
       refuse(cat("a ", type_name(reference), " is returned whose contents vary in type"));
     }
     return with_parts(form_of(*forms.begin()), get(reference, writer_.integer(position), *forms.begin()));
@@ -186,59 +211,51 @@ class Flattener {
 
   [[nodiscard]] std::vector<const PutRow*> puts_in(const Object& reference) const {
     std::vector<const PutRow*> puts;
-    if (home_of(reference) == nullptr) {
+    if (!made_.contains(reference.table())) {
       refuse(
           cat("a ", type_name(reference), " is returned that is one of several, or was taken from another"));
     }
     for_each_statement(plan_.function().body, [&](const Statement& statement) {
       const auto* put = statement.as<PutRow>();
       if (put != nullptr && put->table == reference.table()) puts.push_back(put);
-      if (put != nullptr && put->table != reference.table() && home_of({{}, {put->table}}) == nullptr) {
+      const auto* move = statement.as<MoveRow>();
+      if ((put != nullptr && !made_.contains(put->table)) ||
+          (move != nullptr && !made_.contains(move->table))) {
         refuse(cat("a ", type_name(reference), " is returned that may be changed under another name"));
       }
     });
     return puts;
   }
 
-  /// The block that makes a table, or null if the variable is only given one.
-  [[nodiscard]] const Block* home_of(const Object& reference) const {
-    const Block* home = nullptr;
-    for_each_block(plan_.function().body, [&](const Block& block) {
-      for (const Statement& statement : block) {
-        if (statement.as<NewTable>() != nullptr && statement.as<NewTable>()->result == reference.table())
-          home = &block;
-      }
-    });
-    return home;
+  [[nodiscard]] Puts latest_puts(const Object& reference, std::int64_t position) const {
+    if (puts_in(reference).empty()) return {nullptr};
+    return reaching_puts(plan_.function().body, reference.table(), position, exit_);
   }
 
-  /// The last put of a row, if it is sure to have been run by the time of any return that can see the table.
-  [[nodiscard]] const PutRow* last_put(const Object& reference, std::int64_t position) const {
-    const PutRow* last = nullptr;
-    for (const PutRow* put : puts_in(reference)) {
-      if (put->position.equals(position)) last = put;
-    }
-    for (const Statement& statement : *home_of(reference)) {
-      if (last != nullptr && statement.as<PutRow>() == last) return last;
-      bool may_return = plan_.returns(statement);
-      for (const Block* inner : blocks_of(statement)) {
-        for_each_statement(*inner, [&](const Statement& within) { may_return |= plan_.returns(within); });
-      }
-      if (may_return) break;
-    }
-    return nullptr;
+  /// Whether the return is within the block of a put that comes before it, and so can use its values.
+  [[nodiscard]] bool is_in_scope(const PutRow* put) const {
+    bool found = false;
+    for_each_block(plan_.function().body, [&](const Block& block) {
+      if (std::ranges::none_of(block, [&](const Statement& one) { return one.as<PutRow>() == put; })) return;
+      for_each_statement(block, [&](const Statement& statement) { found |= &statement == &exit_; });
+    });
+    return found;
   }
 
   Plan& plan_;
   Writer& writer_;
+  const Statement& exit_;
+  ListsByName& lists_;
+  ValueSet made_;  ///< The tables that are known by the variables that they were made in.
   int depth_ = 0;
 };
 
 }  // namespace
 
-std::vector<Leaf> leaves_of(Plan& plan, Writer& writer, const Object& result) {
-  Flattener flattener(plan, writer);
-  flattener.add(result, "result");
+std::vector<Leaf> leaves_of(Plan& plan, Writer& writer, const Statement& exit, ListsByName& lists) {
+  const Leave& leave = *exit.as<Leave>();
+  Flattener flattener(plan, writer, exit, lists);
+  flattener.add(with_parts(plan.exit(leave).form, leave.values), "result");
   for (const AssignedField& field : plan.fields) flattener.add(field);
   return std::move(flattener.leaves);
 }

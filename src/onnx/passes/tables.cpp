@@ -108,7 +108,13 @@ class Splitter {
       if (std::ranges::any_of(access.positions, varies) || statement.as<MoveRow>() != nullptr) {
         appends_.try_emplace(*access.table, only_appends(body, *access.table));
       }
-      for (const Value list : returned_lists(statement)) appends_.try_emplace(list, true);
+    });
+    // After that, since a list that is returned and is not among those has only been appended to.
+    for_each_statement(body, [&](Statement& statement) {
+      for_each_returned_list(statement, [&](Value list, ir::Type item) {
+        appends_.try_emplace(list, true);
+        item_column(list, item);
+      });
     });
     // Every column is found first, since a row of a sequence must be put in each.
     for_each_statement(body, [&](Statement& statement) {
@@ -126,12 +132,14 @@ class Splitter {
   using Columns = std::map<Sort, Value>;
   static constexpr Sort kForm{DType::Int32, -1, -1};
 
-  /// What `list_results` leaves of a list is its table, which has no other way of being in a return.
-  Values returned_lists(const Statement& statement) {
-    if (const auto* made = statement.as<NewTable>()) tables_.insert(made->result);
-    Values lists = plan_.returns(statement) ? statement.as<Leave>()->values : Values();
-    std::erase_if(lists, [&](Value value) { return !tables_.contains(value); });
-    return lists;
+  /// What `list_results` leaves of a list is its table.
+  void for_each_returned_list(Statement& statement,
+                              const std::function<void(Value&, ir::Type)>& visit) const {
+    if (!plan_.returns(statement)) return;
+    Values& values = statement.as<Leave>()->values;
+    for (std::size_t k = 0; k < values.size(); ++k) {
+      if (const auto item = plan_.outputs[k].item) visit(values[k], *item);
+    }
   }
 
   [[nodiscard]] Values with_form(const PutRow& put) const {
@@ -154,14 +162,24 @@ class Splitter {
       const ir::Type type = item.front()->type;
       const Sort sort =
           spread.empty() ? kForm : Sort{type.dtype, type.rank, earlier[{type.dtype, type.rank}]++};
-      Value& column = columns_[table][row][sort];
-      if (!column) {
-        column = pool_.variable(kTable);
-        plan_.columns[column] = {type, row == kItems, row == kItems && appends_.at(table)};
-      }
-      spread[column] = std::move(item);
+      spread[column_for(table, row, sort)] = std::move(item);
     }
     return spread;
+  }
+
+  Value column_for(Value table, Wide row, Sort sort) {
+    Value& column = columns_[table][row][sort];
+    if (!column) {
+      column = pool_.variable(kTable);
+      const ir::Type type{std::get<0>(sort), std::get<1>(sort)};
+      plan_.columns[column] = {type, row == kItems, row == kItems && appends_.at(table)};
+    }
+    return column;
+  }
+
+  /// A list has one even if nothing is ever put there.
+  Value item_column(Value list, ir::Type item) {
+    return column_for(list, kItems, {item.dtype, item.rank, 0});
   }
 
   bool lower(Statement& statement, Writer& writer) {
@@ -191,9 +209,7 @@ class Splitter {
         writer.add(MoveRow{column, move->from - 1, move->to - 1});
       }
     } else {
-      for (const Value list : returned_lists(statement)) {
-        std::ranges::replace(statement.as<Leave>()->values, list, item_column(list));
-      }
+      for_each_returned_list(statement, [&](Value& list, ir::Type item) { list = item_column(list, item); });
       return false;
     }
     return true;
@@ -208,18 +224,8 @@ class Splitter {
     return true;
   }
 
-  /// Requires: its items are of one type.
-  Value item_column(Value list) {
-    const Columns& columns = columns_[list][kItems];
-    const auto rank = [](const Columns::value_type& column) {
-      return std::pair(std::get<1>(column.first), column.first != kForm);
-    };
-    return std::ranges::max_element(columns, {}, rank)->second;
-  }
-
   Plan& plan_;
   Pool& pool_;
-  ValueSet tables_;
   ValueMap<bool> appends_;  ///< Has each table whose items are a sequence.
   ValueMap<std::map<Wide, Columns>> columns_;
 };

@@ -10,8 +10,11 @@ namespace {
 /// `TopK` puts equal elements in the order of their positions.
 Tensor ascending_order(Builder& b, Tensor rows) {
   const int rank = rows->type.rank;
+  const Tensor length = shape_of(b, rows, rank - 1, rank);
+  // It may be asked for no elements, but not by a constant.
+  if (integers_in(length) == Integers{0}) return cast(b, rows, DType::Int64);
   return with_kernel(b, "TopK", {rows}, false, [&](const Tensors& keys) {
-    Node& node = b.prepare("TopK", {keys[0], shape_of(b, rows, rank - 1, rank)}, {{"largest", 0}});
+    Node& node = b.prepare("TopK", {keys[0], length}, {{"largest", 0}});
     b.place(node);
     b.output(node, keys[0]->type);
     return b.output(node, {DType::Int64, rank});
@@ -37,7 +40,9 @@ Tensor order_rows(Environment& env, const Values& arguments) {
 void emit_library_call(Environment& env, const ir::CallOut& call) {
   const graph::LibraryCall& routine = env.plan.program.library_calls[call.routine];
   if (routine.name == kOrderRows) return env.define(call.results.front(), order_rows(env, call.arguments));
-  const std::string reason = cat(routine.name, " has no ONNX form");
+  std::string reason = cat(routine.name, " has no ONNX form");
+  if (env.plan.declined_calls.contains(call.routine))
+    reason += " " + env.plan.declined_calls.at(call.routine);
   if (routine.has_effects) throw Unsupported{reason, env.b.location};
   for (const Value result : call.results) env.define(result, env.b.unsupported(env.type_of(result), reason));
 }

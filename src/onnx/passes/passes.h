@@ -16,10 +16,11 @@ void simplify_control(Plan& plan);
 /// Throws `Unsupported` for a recursion.
 void inline_procedures(Plan& plan);
 
-/// Writes `sort`, `argsort`, `median`, and linear `percentile` and `quantile` in terms of one call,
-/// `kOrderRows`.
+/// Writes sorts, partitions, `median`, and linear `percentile` and `quantile` in terms of one call,
+/// `kOrderRows`; and SciPy's `softmax`, `log_softmax` and `logsumexp` as formulas.
 ///
-/// Declines: other calls, and results whose type depends on the data. They are left for `emit` to refuse.
+/// Declines: other calls, and those that it adds to the plan's `declined_calls`. They are left for `emit` to
+///           refuse.
 void expand_library_calls(Plan& plan);
 
 /// Answers what the function asks about strides, of which a tensor has none.

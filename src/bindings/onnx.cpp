@@ -118,6 +118,7 @@ nb::tuple export_onnx(nb::handle function, const nb::tuple& arguments, nb::handl
   if (!PyFunction_Check(function.ptr())) throw nb::type_error("only a Python function can be exported");
   const Example example{
       function, {PySequence_Fast_ITEMS(arguments.ptr()), arguments.size()}, names, is_dynamic};
+  const RealPowers real_powers;
   runtime::Heap heap;
   Inputs inputs(!is_dynamic, {}, heap);
   nb::object described = nb::none();
@@ -143,6 +144,7 @@ nb::tuple export_onnx(nb::handle function, const nb::tuple& arguments, nb::handl
 
 void bind_onnx(nb::module_& module) {
   module.attr("ONNX_OPSET") = onnx::kOpset;
+  module.attr("_export") = nb::module_::import_("_thread").attr("_local")();
   module.def("export_onnx", export_onnx);
 }
 

@@ -409,6 +409,17 @@ def test_nothing_is_unrolled_by_the_example():
     assert check(f, (ramp(2), 3), (ramp(9), 40)).operators["Sin"] == 1
 
 
+def test_a_loop_that_carries_nothing_in_a_branch_that_the_runtime_folds():
+    def f(a, n):
+        out = np.zeros(n)
+        if WEIGHTS.max() > 0:
+            for i in range(n):
+                out[i] = np.sin(a * i).sum()
+        return out
+
+    check(f, (ramp(2), 2), (ramp(3), 0))
+
+
 def test_closures_chosen_at_run_time():
     def f(x, choices):
         total = 0.0
@@ -562,6 +573,48 @@ def test_raise_and_assert_fail_the_run():
     assert_fails(exported, (ramp(2), 0.25), r":7: ValueError: too far at \?")
 
 
+@pytest.mark.parametrize(
+    "exception",
+    [
+        "ValueError('all input arrays must have the same shape')",
+        "ValueError(f'cannot reshape array of size {n}')",
+        "IndexError(f'index {n} is out of bounds for axis 0')",
+        "MemoryError('too many')",
+        "MemoryError",
+    ],
+)
+@pytest.mark.parametrize("test", ["if n > 2", "for _ in range(2, n)"])
+def test_a_raise_is_kept_whatever_it_says(test, exception):
+    f = define(f"def f(a, n):\n    {test}: raise {exception}\n    return a")
+
+    assert_fails(check(f, (ramp(2), 2)), (ramp(2), 3), exception.partition("(")[0])
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "return float((a * a).mean()) ** 0.5 + d**0.5",
+        "return a / d**0.5",
+        "return np.array([float(x) ** 1.5 for x in a]) * pow(d, 0.25)",
+        "for _ in range(3): a = a / d**0.5 + float(a[0]) ** (1 / d)\n    return a",
+    ],
+)
+def test_a_fractional_power_of_a_python_number_is_a_float(body):
+    exported = check(define(f"def f(a, d):\n    {body}"), (ramp(2), 4), (ramp(3), 1))
+
+    assert_fails(exported, (ramp(2), -4), "a negative number is raised to a fractional power")
+
+
+def test_a_power_is_still_complex_outside_an_export():
+    def root(x):
+        return x**0.5
+
+    check(root, (4.0,))
+    check(root, (-4 + 0j,))
+
+    assert plait.jit(root, cache=False, strict=True)(-4.0) == pytest.approx(2j)
+
+
 def test_a_raise_after_a_loop_that_returns():
     def f(a):
         for k in range(len(a)):
@@ -659,6 +712,18 @@ def reads_strides(a):
     return a.strides[0]  # here
 
 
+def sorts_along_any_axis(a):
+    return np.sort(np.outer(a, a), axis=len(a) % 2)  # here
+
+
+def takes_another_quantile(a):
+    return np.quantile(a, 0.3, method="nearest")  # here
+
+
+def always_raises(a):
+    raise NotImplementedError("later")  # here
+
+
 def does_nothing(a):  # here
     a + 1
 
@@ -676,6 +741,9 @@ def does_nothing(a):  # here
         (writes_one_of_two, "another name"),
         (writes_what_a_list_holds, "in a list"),
         (reads_strides, "laid out in memory"),
+        (sorts_along_any_axis, "numpy.sort has no ONNX form for an axis that is not a constant"),
+        (takes_another_quantile, "a method other than 'linear'"),
+        (always_raises, "every path fails, the last with NotImplementedError: later"),
         (does_nothing, "returns no number or array"),
     ],
 )

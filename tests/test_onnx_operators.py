@@ -176,6 +176,71 @@ def test_a_long_float32_sum_is_accurate():
     )
 
 
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize(
+    "code", ["(a @ a) * np.inf", "(a @ a).T / -0.0", "(-np.inf * a) @ a", "a @ (a / 0.0)"]
+)
+def test_an_infinite_factor_beside_a_product(code, dtype):
+    check(function_of(code), (np.array([[1, 0], [-2, 3]], dtype), 0), (ramp(3, 3).astype(dtype), 0))
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "np.searchsorted(np.sort(np.zeros(0)), a)",
+        "np.sort(a[:, :0]), np.argsort(a[:0], axis=0), np.sort(np.ones((2, 0), int))",
+        "np.broadcast_to(a[:, :1] * 2, (len(a), 0)) + 1",
+        "np.median(a[:, :0], axis=1), np.median(a[:0])",
+    ],
+)
+def test_an_axis_that_is_known_to_be_empty(code):
+    check(function_of(code), (ramp(2, 3), 0), (ramp(1, 1), 0))
+
+
+@pytest.mark.parametrize("dynamic", [True, False])
+@pytest.mark.parametrize("dtype", ["f4", "f8", "i4"])
+def test_the_median_of_nothing_is_nan(dtype, dynamic):
+    f = function_of("np.median(a), np.median(a, 1), np.median(a, 0, keepdims=True)")
+    examples = [(ramp(*shape).astype(dtype), 0) for shape in [(2, 0), (0, 3), (3, 4)]]
+
+    check(f, *(examples if dynamic else examples[:1]), dynamic=dynamic)
+
+
+def test_a_partition_is_a_sort():
+    f = function_of("np.partition(a, b), np.argpartition(a, [0, b], axis=0)")
+    a = ramp(5, 4)
+
+    exported = Exported(f, (a, 1))
+
+    values, order = exported.run(a, -2).values()
+    assert np.array_equal(values, np.sort(a)) and np.array_equal(order, np.argsort(a, axis=0))
+    with pytest.raises(Exception, match="kth out of bounds"):
+        exported.run(a, 4)
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("axis", [None, 0, -1, (0, 1)])
+def test_softmax_and_its_kin(axis, dtype):
+    def f(a):
+        return (
+            scipy.special.softmax(a, axis),
+            scipy.special.log_softmax(a, axis=axis),
+            scipy.special.logsumexp(a, axis),
+            scipy.special.logsumexp(a, axis, keepdims=True),
+        )
+
+    rows = np.array(list(itertools.product([np.nan, -np.inf, 1.0, 900.0, np.inf], repeat=2)), dtype)
+    exported = check(f, (ramp(3, 4).astype(dtype) / 9,), (rows,), (rows[12:14],), (rows[6:7],))
+
+    assert "Loop" not in exported.operators
+
+
+def test_logsumexp_of_few_or_small_terms():
+    exported = check(lambda a: scipy.special.logsumexp(a), (np.ones(2),), (np.ones(0),))
+
+    assert exported.run(np.array([0.0, -40.0]))["result"] == pytest.approx(math.exp(-40), rel=1e-14, abs=0)
+
+
 def test_a_transposed_stack_times_a_vector():
     check(function_of("b[0] @ a, np.ascontiguousarray(b.T) @ b[1]"), (ramp(2, 3, 3), ramp(3, 3)))
 

@@ -71,6 +71,7 @@ def test_a_list_that_ends_up_empty(item, emptying):
         "if len(x) == 0: return []; return [x[:k] for k in range(len(x))]",
         "if len(x) > 0: return [v for v in x]; return [0, 1]",
         "l = [1]; if len(x) == 0: return l; l.append(len(x)); return l",
+        "return [x[0], x[1]] if len(x) else []",
         "l = []; if len(x) == 0: return l; for v in x: l.insert(0, v); return l",
     ],
 )
@@ -107,6 +108,96 @@ def test_the_sum_of_no_numbers_takes_their_dtype(dtype):
 
     total = exported.run(np.zeros(2, dtype))["result"]
     assert (total, total.dtype) == (0, dtype)
+
+
+# Variables that hold one list after another.
+
+
+def rewrites(x, n):
+    tokens = list(x)
+    for _ in range(n):
+        out = []
+        for token in tokens:
+            if token > 0:
+                out.append(token - 1)
+        tokens = out
+    return np.array(tokens), tokens
+
+
+def flushes(x, n):
+    batch, total = [], 0.0
+    for item in x:
+        batch.append(item)
+        if len(batch) == n:
+            total = total * 2 + sum(batch)
+            batch = []
+    return total, batch
+
+
+def keeps_the_previous(x, n):
+    previous, current = [], [1]
+    for _ in range(n):
+        previous = current
+        current = [1]
+        for k in range(1, len(previous)):
+            current.append(previous[k - 1] + previous[k])
+        current.append(len(x))
+    return previous, current
+
+
+def swaps(x, n):
+    first, second = [0.5], []
+    for item in x:
+        first.append(item if item > n else 1.5)
+        first, second = second, first
+    return first, second
+
+
+def halves_arrays(x, n):
+    parts = [x]
+    while len(parts) < n:
+        halves = []
+        for part in parts:
+            halves += [part[::2], part[1::2] + 1]
+        parts = halves
+    return parts
+
+
+@pytest.mark.parametrize("function", [rewrites, flushes, keeps_the_previous, swaps, halves_arrays])
+def test_a_list_is_rebound_in_a_loop(function):
+    check(function, *[(np.arange(size, 0.0, -1), n) for size in (5, 1, 0) for n in (2, 0, 1, 3)])
+
+
+def appends_under_an_old_name(x, n):
+    first = current = [0.5]
+    for item in x:
+        current.append(item)
+        if item > n:
+            current = []
+    return len(first)
+
+
+def appends_under_two_names(x, n):
+    previous, current = [], []
+    for item in x:
+        current.append(item)
+        previous = current
+        if item > n:
+            current = []
+    return len(previous)
+
+
+@pytest.mark.parametrize("function", [appends_under_an_old_name, appends_under_two_names])
+def test_a_rebound_list_that_keeps_another_name_is_refused(function):
+    with pytest.raises(plait.UnsupportedError, match="one of several"):
+        plait.export_onnx(function, (np.ones(3), 1))
+
+
+def test_whether_two_lists_are_one_is_refused():
+    f = function_of("n", "a, b = [1.5], [2.5]; if n: a = []; return a is b")
+
+    with pytest.raises(plait.UnsupportedError, match="whether two objects are the same"):
+        plait.export_onnx(f, (1,))
 
 
 # Returned fields.

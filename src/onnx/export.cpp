@@ -23,6 +23,7 @@ void export_model(Plan& plan, Model& model, const Folder& fold, const Log& log) 
   run("inline-procedures", inline_procedures);
   run("expand-library-calls", expand_library_calls);
   run("settle-layouts", settle_layouts);
+  run("hand-over-lists", hand_over_lists);
   run("list-results", list_results);
   // After that, since a list that is returned has by then been read.
   run("merge-tables", merge_tables);

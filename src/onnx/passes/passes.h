@@ -31,6 +31,11 @@ void expand_library_calls(Plan& plan);
 /// Declines: other uses of a stride that is not known, which are left for `emit` to refuse.
 void settle_layouts(Plan& plan);
 
+/// Gives a table of its own to each variable that holds one list after another.
+///
+/// Declines: lists that may then have two names, or are kept in others.
+void hand_over_lists(Plan& plan);
+
 /// Fills in the plan's outputs, and has each return give one number, array or list for each.
 ///
 /// Throws `Unsupported` if returns differ in structure, if one holds what is no tensor, or if the function

@@ -72,8 +72,8 @@ ValueSet find_passed(Plan& plan, const ValueSet& made) {
   for_each_statement(plan.function().body, [&](Statement& statement) {
     const Value accessed = Access::of(statement).table != nullptr ? *Access::of(statement).table : Value();
     if (accessed && !made.contains(accessed)) passed.insert(accessed);
-    if (plan.returns(statement)) return;
     Values uses = uses_of(statement);
+    if (plan.returns(statement)) std::erase_if(uses, [](Value output) { return output.is(Op::Variable); });
     if (accessed) uses.erase(std::ranges::find(uses, accessed));
     for (const Value array : arrays_in(uses)) {
       if (made.contains(array)) passed.insert(array);

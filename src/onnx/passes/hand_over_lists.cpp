@@ -2,6 +2,7 @@
 // of that variable's own. Nothing can tell, provided that the list is never again used by its old name.
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "ir/arithmetic.h"
 #include "ir/traverse.h"
@@ -119,22 +120,22 @@ class Handover {
 
   /// The tables that are live at the start of a block. Marks those that outlive being passed on.
   ValueSet live_before(Block& block, ValueSet live) {
-    for (auto at = block.rbegin(); at != block.rend(); ++at) {
-      for (const Value result : results_of(*at)) live.erase(result);
-      if (auto* branch = at->as<If>()) {
+    for (Statement& statement : block | std::views::reverse) {
+      for (const Value result : results_of(statement)) live.erase(result);
+      if (auto* branch = statement.as<If>()) {
         ValueSet other = live_before(branch->otherwise, live);
         live = live_before(branch->then, std::move(live));
         live.merge(other);
-      } else if (auto* scope = at->as<Scope>()) {
+      } else if (auto* scope = statement.as<Scope>()) {
         awaited_[scope->label] = live;
         live = live_before(scope->body, {});
-      } else if (auto* loop = at->as<Loop>()) {
+      } else if (auto* loop = statement.as<Loop>()) {
         await_in(*loop, std::move(live));
-        live = live_before(*Transfer::of(*at));
-      } else if (at->as<Jump>() != nullptr) {
-        live = live_before(*Transfer::of(*at));
+        live = live_before(*Transfer::of(statement));
+      } else if (statement.as<Jump>() != nullptr) {
+        live = live_before(*Transfer::of(statement));
       } else {
-        std::ranges::copy_if(arrays_in(uses_of(*at)), std::inserter(live, live.end()),
+        std::ranges::copy_if(arrays_in(uses_of(statement)), std::inserter(live, live.end()),
                              [&](Value array) { return relatives_.contains(array); });
       }
     }

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "ir/arithmetic.h"
 #include "onnx/passes/leaves.h"
@@ -61,11 +62,11 @@ bool suits(const Object& one, ir::Type type) {
 
 /// NumPy's dtypes come before Python's, and that of an empty vector after the others of NumPy.
 std::optional<ir::Type> find_common_type(const graph::Objects& cases) {
-  graph::Objects models = cases;
-  std::ranges::stable_sort(models, {},
-                           [](const Object& one) { return std::pair(!one.is_numpy(), is_empty(one)); });
+  std::multimap<std::pair<bool, bool>, ir::Type> ranked;
+  for (const Object& one : cases)
+    ranked.insert({{!one.is_numpy(), is_empty(one)}, {one.dtype(), one.rank()}});
   std::vector<ir::Type> candidates;
-  for (const Object& one : models) candidates.push_back({one.dtype(), one.rank()});
+  for (const auto& [precedence, type] : ranked) candidates.push_back(type);
   candidates.push_back({DType::Float64, 0});
   for (const ir::Type type : candidates) {
     if (std::ranges::all_of(cases, [&](const Object& one) { return suits(one, type); })) return type;

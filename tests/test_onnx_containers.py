@@ -284,6 +284,13 @@ def test_an_attribute_that_every_path_sets(fill):
     check(with_new_box, (fill, 1), (fill, 2))
 
 
+def test_a_field_of_an_item_that_is_picked_at_run_time():
+    def f(layers, k):
+        return layers[k].w * 2
+
+    check(f, ([Layer(np.ones(2))], 0), ([Layer(np.arange(3.0))], -1))
+
+
 # Containers that the example shares.
 
 

@@ -57,16 +57,8 @@ class Settler {
           nb::cast<std::pair<std::string, bool>>(example_.names.attr("of_parameter")(k));
       read(inputs, example_.arguments[k], {name, is_input}, values);
     }
-    for (Lookup& lookup : version_.lookups) {
-      lookup.number = [](const Form& /*form*/) { return 0; };
-      if (lookup.first_row >= 0) {
-        inputs.add(lookup);
-      } else {
-        read(inputs, lookup, path_of(lookup), values);
-      }
-    }
-    // Only now are all the tables filled. Reading one may find others.
-    for (std::size_t next = 0; next < containers_.size();) read_rows(containers_[next++]);
+    read_lookups(inputs, values);
+    while (next_unread_ < containers_.size()) read_rows(containers_[next_unread_++]);
 
     ir::Function& function = plan_.function();
     ir::Rewriter rewrite;
@@ -112,12 +104,38 @@ class Settler {
     return form;
   }
 
+  /// All are made before any is taken, since the rows of a table can be read only once it is filled.
+  void read_lookups(Inputs& inputs, Values& values) {
+    struct Found {
+      const Lookup* lookup;
+      std::size_t first_slot;
+      Form form;
+    };
+    std::vector<Found> all;
+    for (Lookup& lookup : version_.lookups) {
+      lookup.number = [](const Form& /*form*/) { return 0; };
+      if (lookup.first_row < 0) all.push_back({&lookup, inputs.mark().slots});
+      inputs.add(lookup, lookup.first_row < 0 ? &all.back().form : nullptr);
+    }
+    for (const Found& found : all) {
+      const Slot* slots = inputs.slots() + found.first_slot;
+      take(found.form, slots, path_of(*found.lookup), values);
+    }
+  }
+
+  /// It may so far be known only from the rows of another.
+  const Container& container_with(int origin) {
+    for (std::size_t k = 0;; ++k) {
+      while (k == containers_.size()) read_rows(containers_.at(next_unread_++));
+      if (containers_[k].origin.number == origin) return containers_[k];
+    }
+  }
+
   /// What is not in the arguments goes by the name that the function uses for it.
   Path path_of(const Lookup& lookup) {
     const auto name = nb::cast<std::string>(lookup.name);
     if (!lookup.is_of_input()) return {name};
-    const Container& owner = *std::ranges::find(containers_, lookup.owner,
-                                                [](const Container& known) { return known.origin.number; });
+    const Container& owner = container_with(lookup.owner);
     if (lookup.place == Source::Place::Named) return owner.path.then(name);
     if (lookup.place == Source::Place::Item) return owner.path.then(cat(lookup.position));
     return {owner.path.name};
@@ -271,6 +289,7 @@ class Settler {
   Version& version_;
   std::map<std::pair<std::string, PyObject*>, std::size_t> givens_;
   std::deque<Container> containers_;
+  std::size_t next_unread_ = 0;  ///< Of those. Reading the rows of one may find others.
   ir::Block prologue_;
 };
 

@@ -57,7 +57,8 @@ void Environment::define(Value variable, Tensor tensor) {
   for (int axis = 0; axis < variable->type.rank; ++axis) {
     const Value extent = extents.of(variable)[axis];
     if (extents.measured_from(extent) == variable) numbers[extent] = extent_of(b, tensor, axis);
-    if (extent.is(ir::Op::Select) && made_by(tensor, "Expand") == nullptr) {
+    if (extent.is(ir::Op::Select) && made_by(tensor, "Expand") == nullptr &&
+        !extents.may_be_absent(variable)) {
       path.broadcast.try_emplace(extent, tensor, axis);
     }
   }

@@ -75,6 +75,10 @@ bool Extents::repeats(Value array) const {
   return repeating_.contains(root_of(array));
 }
 
+bool Extents::may_be_absent(Value array) const {
+  return root_of(array).is(Op::Undefined) || sometimes_absent_.contains(root_of(array));
+}
+
 void Extents::survey(const Block& block, Facts facts) {
   const Restore outer(visible_);
   for (const Statement& statement : block) {
@@ -140,7 +144,9 @@ void Extents::survey_loop(const Loop& loop, const Facts& facts) {
   for (const Arrival& arrival : arrivals_[loop.label]) {
     for (std::size_t k = 0; k < loop.state.size(); ++k) {
       const Value variable = loop.state[k];
-      if (!variable->type.is_array() || arrival.values[k].is(Op::Undefined)) continue;
+      if (!variable->type.is_array()) continue;
+      if (may_be_absent(arrival.values[k]) && sometimes_absent_.insert(variable).second) is_settled_ = false;
+      if (arrival.values[k].is(Op::Undefined)) continue;
       if (!is_passable(arrival.values[k]) && variable->type.rank > 0) irregular_.insert(variable);
       if (repeats(arrival.values[k]) && repeating_.insert(variable).second) is_settled_ = false;
       for (int axis = 0; axis < variable->type.rank; ++axis) {
@@ -175,6 +181,7 @@ void Extents::join(const Values& variables, const std::vector<Arrival>& arrivals
       if (!is_passable(array) && !array.is(Op::Undefined) && variable->type.rank > 0)
         irregular_.insert(variable);
       if (repeats(array)) repeating_.insert(variable);
+      if (may_be_absent(array)) sometimes_absent_.insert(variable);
     }
     Values extents;
     for (int axis = 0; axis < variable->type.rank; ++axis) {

@@ -24,6 +24,8 @@ class Extents {
   [[nodiscard]] bool is_passable(Value array) const { return find(array).has_value(); }
   /// Whether a variable is given a view that no copy can stand for, such as one of overlapping windows.
   [[nodiscard]] bool is_irregular(Value variable) const { return irregular_.contains(variable); }
+  /// Whether some path leaves a variable undefined. Its tensor is then a filler, which has not these extents.
+  [[nodiscard]] bool may_be_absent(Value array) const;
   /// The array off whose shape an int is read, so that it need not be passed or stored; or nothing.
   [[nodiscard]] Value measured_from(Value variable) const {
     return measured_.contains(variable) ? measured_.at(variable) : Value();
@@ -52,6 +54,7 @@ class Extents {
   ir::ValueMap<Value> measured_;
   std::map<std::pair<int, int>, Value> unknowns_;  ///< By the id of a variable, and the axis.
   ir::ValueSet irregular_;
+  ir::ValueSet sometimes_absent_;
   ir::ValueSet repeating_;  ///< Those whose one element along an axis may stand for many.
   ir::ValueSet visible_;
   std::map<ir::Label, std::vector<Arrival>> arrivals_;

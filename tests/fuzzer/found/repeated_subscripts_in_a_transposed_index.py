@@ -1,4 +1,3 @@
-# routines-7006457 on source, value: arguments[0][1][0, 0]: -6, expected -8. 2 absolute, 0.25 relative; in 87 of 100 elements, by at most 15
 def f(a, b):
     v4 = a
     b[a] = v4

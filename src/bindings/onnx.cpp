@@ -97,20 +97,6 @@ class Describer {
   nb::dict tensors_;
 };
 
-/// While one lasts, the library takes a power of Python floats for a float. Where it would be complex, the
-/// run fails; otherwise all that follows from `x ** 0.5` would have two types.
-class RealPowers {
- public:
-  RealPowers() { requests_[kRequest] = true; }
-  RealPowers(const RealPowers&) = delete;
-  RealPowers& operator=(const RealPowers&) = delete;
-  ~RealPowers() { PyDict_Clear(requests_.ptr()); }
-
- private:
-  static constexpr const char* kRequest = "keeps_powers_real";
-  nb::object requests_ = nb::module_::import_("plait._core").attr("_export").attr("__dict__");
-};
-
 /// Gives a model and None, or None and the arguments of an `UnsupportedError`, or None and the text of a
 /// fault.
 nb::tuple export_onnx(nb::handle function, const nb::tuple& arguments, nb::handle names, bool is_dynamic,
@@ -118,12 +104,13 @@ nb::tuple export_onnx(nb::handle function, const nb::tuple& arguments, nb::handl
   if (!PyFunction_Check(function.ptr())) throw nb::type_error("only a Python function can be exported");
   const Example example{
       function, {PySequence_Fast_ITEMS(arguments.ptr()), arguments.size()}, names, is_dynamic};
-  const RealPowers real_powers;
+  // An output has one type, and otherwise all that follows from `x ** 0.5` would have two.
+  const Options options{.is_strict = true, .keeps_powers_real = true};
   runtime::Heap heap;
   Inputs inputs(!is_dynamic, {}, heap);
   nb::object described = nb::none();
   const Version version(
-      function, example.arguments, inputs, {.is_strict = true}, [&](Version& own, graph::Program program) {
+      function, example.arguments, inputs, options, [&](Version& own, graph::Program program) {
         const int first_line = nb::cast<int>(function.attr("__code__").attr("co_firstlineno"));
         onnx::Plan plan{std::move(program), {own.codes.add(function), first_line}};
         try {
@@ -144,7 +131,6 @@ nb::tuple export_onnx(nb::handle function, const nb::tuple& arguments, nb::handl
 
 void bind_onnx(nb::module_& module) {
   module.attr("ONNX_OPSET") = onnx::kOpset;
-  module.attr("_export") = nb::module_::import_("_thread").attr("_local")();
   module.def("export_onnx", export_onnx);
 }
 

@@ -13,8 +13,8 @@ namespace plait::bindings {
 /// Answers the compiler's questions, and records in a version what the answers depended on. Needs the GIL.
 class PythonHost : public graph::Host {
  public:
-  PythonHost(Version& version, Inputs& inputs, std::span<PyObject* const> arguments)
-      : version_(version), inputs_(inputs), arguments_(arguments) {}
+  PythonHost(Version& version, Inputs& inputs, std::span<PyObject* const> arguments, const Options& options)
+      : version_(version), inputs_(inputs), arguments_(arguments), options_(options) {}
 
   syntax::Codes& codes() override { return version_.codes; }
   int code_of(int function) override;
@@ -32,6 +32,7 @@ class PythonHost : public graph::Host {
   bool has_attribute(std::string_view class_name, std::string_view attribute) override;
   [[nodiscard]] int python_version() const override { return 100 * PY_MAJOR_VERSION + PY_MINOR_VERSION; }
   [[nodiscard]] int numpy_version() const override { return nb::cast<int>(ask("NUMPY_VERSION")); }
+  [[nodiscard]] bool keeps_powers_real() const override { return options_.keeps_powers_real; }
 
  private:
   Lookup& new_lookup(const graph::Source& source);
@@ -39,6 +40,7 @@ class PythonHost : public graph::Host {
   Version& version_;
   Inputs& inputs_;
   std::span<PyObject* const> arguments_;
+  const Options& options_;
   std::map<std::string, std::vector<ir::DType>> resolved_;  ///< By the encoded call.
   std::unique_ptr<SolvedCalls> calls_;  ///< Solved when first needed: many functions call no other.
 };

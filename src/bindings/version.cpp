@@ -37,7 +37,7 @@ Version::Version(nb::handle function, std::span<PyObject* const> arguments, Inpu
     if (root.type.kind != graph::Kind::Function) {
       throw graph::Refusal{"it is a function of a library, which is compiled where it is called"};
     }
-    PythonHost host(*this, inputs, arguments);
+    PythonHost host(*this, inputs, arguments, options);
     const auto unit = options.role == Role::Region ? frontend::Unit::Region : frontend::Unit::Function;
     frontend::Translated translated = driver::capture(host, root, forms, unit, Log());
     if (exporter) {

@@ -32,7 +32,8 @@ struct Options {
   DeviceChoice device;
   bool uses_cache = false;
   bool restarts_on_raise = false;
-  std::optional<int> line;  ///< Of a region.
+  bool keeps_powers_real = false;  ///< See `graph::Host`.
+  std::optional<int> line;         ///< Of a region.
 };
 
 struct Version : std::enable_shared_from_this<Version> {

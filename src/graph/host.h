@@ -123,6 +123,8 @@ class Host {
   [[nodiscard]] virtual int python_version() const = 0;
   /// 204 for NumPy 2.4.
   [[nodiscard]] virtual int numpy_version() const = 0;
+  /// Whether a power of Python floats is taken for a float, and refused at run time where it is complex.
+  [[nodiscard]] virtual bool keeps_powers_real() const = 0;
 };
 
 }  // namespace plait::graph

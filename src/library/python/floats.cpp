@@ -58,9 +58,6 @@ Value complex_power(Builder& b, Value base, Value exponent) {
   return power.value();
 }
 
-/// Has an attribute for each thing that the export in progress on this thread, if any, asks of the library.
-constexpr std::string_view kExport = "plait._core._export";
-
 Object real_power(Builder& b, Value base, Value exponent) {
   const auto real_result = [&] {
     b.require(ne(base, 0) | ~(exponent < 0) | is_infinite(exponent), "ZeroDivisionError",
@@ -80,7 +77,7 @@ Object real_power(Builder& b, Value base, Value exponent) {
     return real_result();
   }
   const Value is_complex = (base < 0) & is_finite(base) & ~is_whole(exponent) & is_finite(exponent);
-  if (!b.known(is_complex).is(Op::Constant) && b.host().has_attribute(kExport, "keeps_powers_real")) {
+  if (!b.known(is_complex).is(Op::Constant) && b.host().keeps_powers_real()) {
     b.refuse_unless(~is_complex, "a negative number is raised to a fractional power");
     return real_result();
   }

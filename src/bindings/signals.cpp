@@ -23,9 +23,9 @@ bool has_own_loops(nb::handle code) {
 void Signals::run_handlers() {
   gil_.holding([&] {
     if (PyErr_CheckSignals() == 0) return;
-    const nb::python_error error;
+    const std::exception_ptr error = std::make_exception_ptr(nb::python_error());
     for (int code = 0; code < codes_.size(); ++code) own_codes_.push_back(has_own_loops(codes_.code(code)));
-    throw error;  // NOLINT(misc-throw-by-value-catch-by-reference)
+    std::rethrow_exception(error);
   });
 }
 

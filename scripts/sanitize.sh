@@ -20,7 +20,8 @@ build() {
 address() {
   local folder
   folder=$(realpath -m "${BUILD:-build}-asan")
-  build "$folder" "-fsanitize=address,undefined -fno-sanitize-recover=all -shared-libsan" _core
+  # The check of a function's type reads the bytes before it, which generated code need not have.
+  build "$folder" "-fsanitize=address,undefined -fno-sanitize=function -fno-sanitize-recover=all -shared-libsan" _core
 
   # The package as it stands, but for its extension module.
   rm -rf "$folder/python"

@@ -8,7 +8,7 @@ import pytest
 from operations import all_specs
 from operations.bounds import ULPS, roundings
 from operations.run import hold_against_numpy
-from operations.spec import Spec
+from operations.spec import Spec, numpy_is_before
 from operations.strategies import arrays, ordinary
 from plait import _core
 
@@ -17,7 +17,7 @@ SPECS = list(all_specs())
 
 @pytest.mark.parametrize("spec", [pytest.param(spec, id=f"{family}: {spec.label}") for family, spec in SPECS])
 def test_agrees_with_numpy(spec):
-    if np.lib.NumpyVersion(np.__version__) < f"{spec.least_numpy}.0":
+    if numpy_is_before(spec.least_numpy):
         pytest.skip(f"it came with NumPy {spec.least_numpy}")
     hold_against_numpy(spec)
 

@@ -13,6 +13,10 @@ import numpy as np
 from operations.bounds import EXACT
 
 
+def numpy_is_before(version):
+    return np.lib.NumpyVersion(np.__version__) < f"{version}.0"
+
+
 class each(tuple):
     """Makes a spec of its own for each choice: `each("sin cos")`, or `each(0, (1, 2))`."""
 

@@ -1,5 +1,6 @@
 // `numpy.i0` and the window that is made of it. Its two Chebyshev series are cut off where NumPy's are, so
 // that the results round alike.
+#include <limits>
 #include <ranges>
 
 #include "library/convert.h"
@@ -44,18 +45,24 @@ Value chebyshev_sum(Value doubled, std::span<const double> coefficients) {
   return 0.5 * (latest - earliest);
 }
 
-Value bessel_i0(Value argument) {
+Value bessel_i0(Builder& b, Value argument) {
   const Value x = absolute(argument);
   const Value growth = call(ir::MathFunction::Exp, {x});
-  return select(x <= 8, growth * chebyshev_sum(x / 2 - 2, kNearZero),
-                growth * chebyshev_sum(32 / x - 2, kNearInfinity) / square_root(x));
+  const Value near = growth * chebyshev_sum(x / 2 - 2, kNearZero);
+  const Value far = chebyshev_sum(32 / x - 2, kNearInfinity);
+  if (b.host().numpy_version() < 206) return select(x <= 8, near, growth * far / square_root(x));
+  // In two halves, which overflow only if the result does.
+  const Value half = call(ir::MathFunction::Exp, {0.5 * x});
+  return select(
+      x <= 8, near,
+      select(eq(x, std::numeric_limits<double>::infinity()), x, half * (far / square_root(x)) * half));
 }
 
 Object i0(Builder& b, const Arguments& args) {
   const Object x = as_numpy(b, args["x"]);
   if (is_complex(x.dtype())) b.raise("TypeError", "i0 not supported for complex values");
   return b.generate(x.shape(), x.layout(),
-                    [&](const Values& at) { return bessel_i0(cast(x.at(at), inexact_dtype(x))); });
+                    [&](const Values& at) { return bessel_i0(b, cast(x.at(at), inexact_dtype(x))); });
 }
 
 Object kaiser(Builder& b, const Arguments& args) {
@@ -68,7 +75,8 @@ Object kaiser(Builder& b, const Arguments& args) {
   const Value middle = cast(length - 1, DType::Float64) / 2;
   return b.generate(as_shape(b, Object::number(length), DType::Float64), {0}, [&](const Values& at) {
     const Value offset = (cast(at[0], DType::Float64) - middle) / middle;
-    return select(eq(length, 1), 1, bessel_i0(beta * square_root(1 - offset * offset)) / bessel_i0(beta));
+    return select(eq(length, 1), 1,
+                  bessel_i0(b, beta * square_root(1 - offset * offset)) / bessel_i0(b, beta));
   });
 }
 

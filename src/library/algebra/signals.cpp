@@ -176,9 +176,18 @@ Object unwrap(Builder& b, const Arguments& args) {
   }
   if (p.rank() == 0) b.raise("ValueError", "diff requires input that is at least one dimensional");
   return with_axis(b, integer_or(b, args, "axis", -1), p.rank(), [&](int axis) {
-    const Object sums = corrections(b, args, Term(b, p).numpy("diff", 1, axis), period).numpy("cumsum", axis);
-    const Object later = Term(b, index_along(b, p, axis, slice(b, 1, {}))) + sums;
-    const Object result = copy_of(b, p, common_dtype(b, {p, period}));
+    // From NumPy 2.6 it is a generalised ufunc, which casts first and lays the axis out innermost.
+    const bool is_ufunc = b.host().numpy_version() >= 206;
+    const DType dtype = common_dtype(b, {p, period});
+    const Object phases = is_ufunc ? copy_of(b, p, dtype) : p;
+    const Object sums =
+        corrections(b, args, Term(b, phases).numpy("diff", 1, axis), period).numpy("cumsum", axis);
+    const Object later = Term(b, index_along(b, phases, axis, slice(b, 1, {}))) + sums;
+    AxisOrder order = p.layout();
+    std::erase(order, axis);
+    order.push_back(axis);
+    const auto phase = [&](const Values& at) { return phases.at(at); };
+    const Object result = is_ufunc ? b.generate(p.shape(), order, phase) : copy_of(b, p, dtype);
     b.assign(index_along(b, result, axis, slice(b, 1, {})),
              [&](const Values& at) { return cast(later.at(at), result.dtype()); });
     return result;

@@ -257,8 +257,16 @@ Object reduceat(Builder& b, const Arguments& args) {
   });
 }
 
+/// Before NumPy 2.6, `outer` and `at` make arrays of Python's numbers before they choose a loop.
+bool stays_weak(Builder& b, const Object& operand) {
+  return operand.is(Kind::Number) && operand.dtype() != DType::Bool && b.host().numpy_version() >= 206;
+}
+
 Object outer(Builder& b, const Arguments& args) {
   binary_receiver_of(b, args);
+  if (stays_weak(b, args["A"]) || stays_weak(b, args["B"])) {
+    return call(b, args["self"], {{args["A"], args["B"]}, args.other_keywords()});
+  }
   const Object left = as_array(b, args["A"]);
   const Object right = as_array(b, args["B"]);
   const Object column =
@@ -326,10 +334,11 @@ Object at(Builder& b, const Arguments& args) {
   std::optional<Object> second;
   if (args.passed("b")) {
     second = map_elements(b, as_numpy(b, args["b"]), std::identity());
-    query.inputs.push_back({second->dtype()});
+    query.inputs.push_back({second->dtype(), stays_weak(b, args["b"])});
   }
   const std::vector<DType> loop = resolve_loop(b, query);
   refuse_integer_powers(row, loop[1]);
+  if (query.inputs.back().weak) second = Object::scalar(convert_operand(b, args["b"], loop[1]));
   const Places places(b, a, args["indices"]);
   if (second) require_broadcastable(b, *second, places.shape());
 

@@ -54,6 +54,9 @@ Object bincount(Builder& b, const Arguments& args) {
   require_vector(b, x);
   if (is_inexact(x.dtype()) && !given.is(Kind::Array)) refuse("bincount() is compiled for ints");
   require_same_kind(b, x.dtype(), DType::Int64);
+  if (x.dtype() == DType::UInt64 && b.host().numpy_version() < 203) {
+    refuse("bincount() of uint64 depends on the release of NumPy before 2.3");
+  }
   const Value least = as_index(b, integer_or(b, args, "minlength", 0));
   b.require(least >= 0, "ValueError", "'minlength' must not be negative");
 

@@ -49,6 +49,8 @@ Object generate_runs(Builder& b, const Values& shape, DType dtype, const Runs& r
 }
 
 Object repeat_evenly(Builder& b, const Object& a, int axis, Value times) {
+  if (b.host().numpy_version() >= 206)
+    b.require(times >= 0, "ValueError", "repeats may not contain negative values");
   const Runs runs{a.extent(axis), times};
   const Values shape =
       as_shape(b, Object::integers(placed(a.shape(), {axis}, {total_length(b, runs)})), a.dtype());

@@ -57,6 +57,19 @@ Object searchsorted(Builder& b, const Arguments& args) {
   return search_sorted(b, {count, item}, keys, dtype, side);
 }
 
+constexpr std::string_view kNotMonotonic = "bins must be monotonically increasing or decreasing";
+
+/// Whether the edges ascend. Raises unless they do or they descend, which no NaN does.
+Value all_ascend(Builder& b, const Object& edges) {
+  const auto are_ordered = [&](int low, int high) {
+    return reduce_range(b, Reduction::And, max(edges.extent(0) - 1, 0),
+                        [&](Value k) { return item_at(edges, k + low) <= item_at(edges, k + high); });
+  };
+  const Value ascending = are_ordered(0, 1);
+  b.require(ascending | are_ordered(1, 0), "ValueError", kNotMonotonic);
+  return ascending;
+}
+
 /// Whether the edges ascend, as the first two that differ tell. Raises unless the others keep to that.
 Value ascends(Builder& b, const Object& edges) {
   const Value count = edges.extent(0);
@@ -70,8 +83,7 @@ Value ascends(Builder& b, const Object& edges) {
   const Value fall = first_step([](Value x, Value y) { return x > y; });
   const Value change = first_step([](Value x, Value y) { return ne(x, y); });
   const Value ascending = eq(rise, change);
-  b.require(eq(select(ascending, fall, rise), steps), "ValueError",
-            "bins must be monotonically increasing or decreasing");
+  b.require(eq(select(ascending, fall, rise), steps), "ValueError", kNotMonotonic);
   return ascending;
 }
 
@@ -82,7 +94,7 @@ Object digitize(Builder& b, const Arguments& args) {
   require_vector(b, edges);
   if (is_complex(edges.dtype())) b.raise("TypeError", "bins may not be complex");
   const Value count = edges.extent(0);
-  const Value ascending = ascends(b, edges);
+  const Value ascending = b.host().numpy_version() >= 206 ? all_ascend(b, edges) : ascends(b, edges);
   const SortedItems items{count,
                           [&](Value k) { return item_at(edges, select(ascending, k, count - 1 - k)); }};
   return with_flag(b, args["right"], [&](bool right) {

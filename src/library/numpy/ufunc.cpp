@@ -145,6 +145,13 @@ Object run(Builder& b, Request request) {
   Objects operands = request.inputs;
   Ufunc::Formula formula = row.formula;
   if (row.compares) admit_any_int(b, operands, loop, formula);
+  if (row.name == "reciprocal" && is_complex(loop[0]) && b.host().numpy_version() >= 206) {
+    formula = [&](const Values& in) {
+      const Value zero = absolute(real(in[0]));
+      return Values{select(eq(real(in[0]), 0) & eq(imag(in[0]), 0), complex(1 / zero, zero / zero),
+                           row.formula(in)[0])};
+    };
+  }
   for (std::size_t k = 0; k < row.inputs; ++k) operands[k] = convert_input(b, operands[k], loop[k]);
   if (request.mask) operands.push_back(*request.mask);
 

@@ -1,7 +1,9 @@
 from functools import partial
 
+import numpy as np
+
 from operations.bounds import EQUAL, roundings
-from operations.spec import Spec, each
+from operations.spec import Spec, each, numpy_is_before
 from operations.strategies import (
     FLOAT,
     INEXACT,
@@ -50,7 +52,11 @@ SPECS = [
         f=each("sum max"),
         a=arrays(FLOAT, "... n", values=summable),
         out=arrays(FLOAT, "...", layouts=WRITEABLE),
-    ).within(EQUAL),
+    )
+    .within(EQUAL)
+    .unless(
+        lambda f, a: numpy_is_before("2.1") and f == "max" and np.isnan(a).any(), "NumPy 2.0 may lose the NaN"
+    ),
     Spec("np.{f}(a, {axis})", f=each("prod nanprod"), a=factors(REAL), axis=axes_of).within(EQUAL),
     Spec("a.prod(-1)", a=arrays(INEXACT, rank=(1, 3), values=between(0.5, 2))).within(
         roundings("2 * a.shape[-1]")

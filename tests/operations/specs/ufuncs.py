@@ -1,7 +1,7 @@
 import numpy as np
 
 from operations.bounds import ARITHMETIC, EQUAL, ULPS, roundings
-from operations.spec import Spec, each
+from operations.spec import Spec, each, numpy_is_before
 from operations.strategies import (
     ALL,
     BOOL,
@@ -52,7 +52,11 @@ SPECS = [
     unary("fabs floor ceil trunc modf frexp spacing degrees rad2deg radians deg2rad", NOT_COMPLEX),
     unary("invert bitwise_count", WHOLE),
     unary("exp exp2 expm1 log log2 log10 log1p sin cos tan sinh cosh tanh").within(ULPS),
-    unary("arcsin arccos arctan arcsinh arccosh arctanh").within(ULPS),
+    unary("arcsin arccos arctan arcsinh arccosh arctanh")
+    .within(ULPS)
+    .unless(
+        lambda a: numpy_is_before("2.3") and np.iscomplexobj(a) and np.isnan(a).any(), "these follow glibc"
+    ),
     unary("cbrt", NOT_COMPLEX).within(ULPS),
     binary("add subtract equal not_equal less less_equal greater greater_equal"),
     binary("logical_and logical_or logical_xor"),
@@ -86,7 +90,7 @@ SPECS = [
     Spec(
         "np.{f}(a, b, c, casting='unsafe')",
         f=each("multiply hypot less bitwise_or"),
-        a=arrays(REAL, "n", values=between(0, 9), then=np.floor),
+        a=arrays(REAL, "n", values=between(0, 9), then=lambda a: a // 1),
         b=operands(REAL, "n", values=between(0, 9)),
         c=arrays(ALL, "n", layouts=WRITEABLE),
     )

@@ -17,7 +17,7 @@ readonly MATRIX=(
   "3.15 newest newest no"
 )
 readonly TESTS=(tests/test_bytecode_*.py tests/test_{breaks,explain,jit,source_reader,syntax}.py)
-readonly OPERATION_TESTS=(tests/test_{operations,ufuncs}.py)
+readonly OPERATION_TESTS=(tests/test_{numbers,operations,ufuncs}.py)
 readonly BUILD=${BUILD:-build}
 export PYTHONPATH=$PWD/python
 

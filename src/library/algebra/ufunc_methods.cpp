@@ -59,7 +59,9 @@ const Ufunc& binary_receiver_of(Builder& b, const Arguments& args) {
 
 void require_one_output(Builder& b, const Arguments& args) {
   if (receiver_of(args).outputs == 1) return;
-  b.raise("ValueError", args.routine(), " is only supported for functions returning a single value");
+  const bool is_of_loop = args.routine() != "ufunc.at" && b.host().numpy_version() >= 206;
+  b.raise(is_of_loop ? "TypeError" : "ValueError", args.routine(),
+          " is only supported for functions returning a single value");
 }
 
 /// NumPy would raise part of the way through, at the first negative exponent.

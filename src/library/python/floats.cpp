@@ -18,17 +18,31 @@ Value complex_divide(Value x, Value y) {
   return complex(real(numerator) / denominator, imag(numerator) / denominator);
 }
 
+Value real_over_complex(Value x, Value y) {
+  const Value is_wide = absolute(real(y)) >= absolute(imag(y));
+  const Value major = select(is_wide, real(y), imag(y));
+  const Value minor = select(is_wide, imag(y), real(y));
+  const Value ratio = minor / major;
+  const Value denominator = major + minor * ratio;
+  return complex(select(is_wide, x, x * ratio) / denominator, -select(is_wide, x * ratio, x) / denominator);
+}
+
 /// CPython multiplies for whole exponents up to this.
 constexpr int kMaxMultipliedExponent = 100;
 
 Value complex_whole_power(Builder& b, Value base, Value exponent) {
   const Value count = absolute(exponent);
   Value power = like(base, 1);
+  const Value is_bounded = is_finite(base);
   for (int bit = 1; bit <= kMaxMultipliedExponent; bit *= 2, base = base * base) {
     power = select(ne(count & bit, 0), power * base, power);
   }
+  // In later versions a product that overflows stays infinite, and does not turn into NaNs.
+  const bool keeps_infinities = b.host().python_version() >= kMixedArithmeticVersion;
+  const Value overflows = b.pool().boolean(keeps_infinities) & is_bounded & ~is_finite(power);
+  b.require(~overflows | (exponent < 0), "OverflowError", "complex exponentiation");
   b.require((exponent >= 0) | ne(power, 0), "ZeroDivisionError", "0.0 to a negative or complex power");
-  return select(exponent < 0, complex_divide(like(base, 1), power), power);
+  return select(exponent < 0, select(overflows, 0, complex_divide(like(base, 1), power)), power);
 }
 
 Value complex_polar_power(Builder& b, Value base, Value exponent) {
@@ -129,6 +143,7 @@ Value complex_binary(Builder& b, BinaryOperator op, Value x, Value y) {
       return real_y ? complex(real(z) * y, imag(z) * y) : z * w;
     case BinaryOperator::Div:
       b.require(ne(w, 0), "ZeroDivisionError", "complex division by zero");
+      if (real_x) return real_over_complex(x, w);
       return real_y ? complex(real(z) / y, imag(z) / y) : complex_divide(z, w);
     case BinaryOperator::Pow: return complex_power(b, z, w);
     default: internal_error("an operator that complex numbers do not have");

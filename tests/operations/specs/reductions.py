@@ -1,7 +1,5 @@
 from functools import partial
 
-import numpy as np
-
 from operations.bounds import EQUAL, roundings
 from operations.spec import Spec, each, numpy_is_before
 from operations.strategies import (
@@ -55,7 +53,8 @@ SPECS = [
     )
     .within(EQUAL)
     .unless(
-        lambda f, a: numpy_is_before("2.1") and f == "max" and np.isnan(a).any(), "NumPy 2.0 may lose the NaN"
+        lambda f, a: numpy_is_before("2.1") and f == "max" and a.strides[-1] < 0,
+        "NumPy 2.0 may not read it all",
     ),
     Spec("np.{f}(a, {axis})", f=each("prod nanprod"), a=factors(REAL), axis=axes_of).within(EQUAL),
     Spec("a.prod(-1)", a=arrays(INEXACT, rank=(1, 3), values=between(0.5, 2))).within(

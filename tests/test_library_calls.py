@@ -1,7 +1,6 @@
 """What the specs in operations/ cannot say about calls of NumPy's and SciPy's own routines."""
 
 import gc
-import subprocess
 import sys
 import threading
 import traceback
@@ -13,6 +12,7 @@ import pytest
 from scipy import linalg, special
 
 import plait
+from commands import output_of
 from harness import check, define, statistics
 from numerics import MAX_ULPS, pairs, specials, ulps, whole_range
 from samples import agree, function_of, sample
@@ -284,4 +284,4 @@ def test_scipy_is_not_imported(tmp_path):
         "plait.jit(lambda a: np.linalg.inv(np.exp(a)), strict=True)(np.eye(2))\n"
         "assert 'scipy' not in sys.modules\n"
     )
-    subprocess.run([sys.executable, script], check=True, env={"PYTHONPATH": ":".join(sys.path)})
+    assert output_of(script) == ""

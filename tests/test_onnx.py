@@ -2,8 +2,6 @@
 
 import functools
 import inspect
-import subprocess
-import sys
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,6 +11,7 @@ import onnxruntime
 import pytest
 
 import plait
+from commands import run_python
 from harness import define
 from onnx_harness import check, graphs_of, nodes_of, start
 from plait import _onnx_model
@@ -270,9 +269,7 @@ def test_a_bad_call(function, args, message):
 def test_without_the_package_the_error_says_what_to_install():
     script = "import sys; sys.modules['onnx'] = None; import plait; plait.export_onnx(lambda x: x, (1,))"
 
-    run = subprocess.run(
-        [sys.executable, "-c", script], env={"PYTHONPATH": ":".join(sys.path)}, capture_output=True, text=True
-    )
+    run = run_python("-c", script)
 
     assert "ImportError: export_onnx needs the package onnx: pip install 'plait[onnx]'" in run.stderr
 

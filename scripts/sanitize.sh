@@ -27,6 +27,7 @@ address() {
   rm -rf "$folder/python"
   cp -rs "$PWD/python" "$folder/python"
   ln -sf "$folder"/lib/_core.*.so "$folder/python/plait/"
+  ln -sf "$PWD/pyproject.toml" "$folder/"
 
   # CPython frees little at exit. LLVM's headers poison memory that its own library, built without ASan, then uses.
   export ASAN_OPTIONS=detect_leaks=0:allow_user_poisoning=0:allocator_may_return_null=1:${ASAN_OPTIONS:-}

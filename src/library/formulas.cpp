@@ -154,6 +154,15 @@ ValuePair complex_quotient(Value a, Value b) {
       major + minor * ratio};
 }
 
+Value real_over_complex(Value x, Value y) {
+  const Value is_wide = absolute(real(y)) >= absolute(imag(y));
+  const Value major = select(is_wide, real(y), imag(y));
+  const Value minor = select(is_wide, imag(y), real(y));
+  const Value ratio = minor / major;
+  const Value denominator = major + minor * ratio;
+  return complex(select(is_wide, x, x * ratio) / denominator, -select(is_wide, x * ratio, x) / denominator);
+}
+
 Value scale_by_power_of_two(Value x, Value exponent) {
   constexpr int kHighest = kExponentBias;
   constexpr int kLowest = 1 - kExponentBias;

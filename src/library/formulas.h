@@ -39,6 +39,8 @@ ValuePair floor_divide(Value a, Value b);
 Value float_remainder(Value a, Value b);
 /// A quotient of complex numbers by Smith's method, up to the last step: a complex number over a real one.
 ValuePair complex_quotient(Value a, Value b);
+/// By the same method, with no imaginary zero to change a sign or make a NaN.
+Value real_over_complex(Value x, Value y);
 
 /// C's `ldexp`, `frexp` and `modf`. The exponent that is taken may be of any signed type; that given is an
 /// int32.

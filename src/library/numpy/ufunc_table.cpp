@@ -50,12 +50,7 @@ Value reciprocal(Value z) {
   if (!is_complex(z.dtype())) {
     return cast(1 / cast(z, is_float(z.dtype()) ? z.dtype() : DType::Float64), z.dtype());
   }
-  const Value is_wide = absolute(real(z)) >= absolute(imag(z));
-  const Value major = select(is_wide, real(z), imag(z));
-  const Value minor = select(is_wide, imag(z), real(z));
-  const Value ratio = minor / major;
-  const Value denominator = major + minor * ratio;
-  return complex(select(is_wide, 1, ratio) / denominator, -select(is_wide, ratio, 1) / denominator);
+  return real_over_complex(like(real(z), 1), z);
 }
 
 ValuePair divmod(Value a, Value b) {

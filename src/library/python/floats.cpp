@@ -18,15 +18,6 @@ Value complex_divide(Value x, Value y) {
   return complex(real(numerator) / denominator, imag(numerator) / denominator);
 }
 
-Value real_over_complex(Value x, Value y) {
-  const Value is_wide = absolute(real(y)) >= absolute(imag(y));
-  const Value major = select(is_wide, real(y), imag(y));
-  const Value minor = select(is_wide, imag(y), real(y));
-  const Value ratio = minor / major;
-  const Value denominator = major + minor * ratio;
-  return complex(select(is_wide, x, x * ratio) / denominator, -select(is_wide, x * ratio, x) / denominator);
-}
-
 /// CPython multiplies for whole exponents up to this.
 constexpr int kMaxMultipliedExponent = 100;
 
